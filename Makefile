@@ -1,0 +1,49 @@
+# The ngrok SDK warns that older Go releases trust a compromised CA.
+export GOTOOLCHAIN := go1.27.3
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
+
+# Tools are built from their Go modules, each in a folder named for its version.
+TOOLS ?= $(CURDIR)/.tools
+GOLANGCI := $(TOOLS)/v2.15.0/golangci-lint
+TEMPL := $(TOOLS)/v0.3.1118/templ
+LINTERS := .lint/node_modules
+FIXTURES := hub/hubtest/testdata/node_modules
+
+.PHONY: build run test lint lint-go lint-js generate
+
+build:
+	$(GO_BUILD) -o bin/pairhub ./cmd/pairhub
+
+run: build
+	@.ci/need chromium
+	@bin/pairhub dashboard
+	@bin/pairhub pair-agent
+
+test: build $(FIXTURES)
+	@.ci/need chromium headless-shell xvfb curl cc
+	go test -race -p 1 -timeout 40m ./...
+
+lint: lint-go lint-js
+
+lint-go: $(GOLANGCI)
+	$(GOLANGCI) run
+
+lint-js: $(LINTERS)
+	$(LINTERS)/.bin/biome ci --error-on-warnings --config-path .biome.json .
+	$(LINTERS)/.bin/tsc --checkJs -p .lint
+
+generate: $(TEMPL)
+	$(TEMPL) generate -path web
+
+%/node_modules: %/package-lock.json
+	@.ci/need node
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+$(TOOLS)/%/golangci-lint:
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+$(TOOLS)/%/templ:
+	GOBIN=$(@D) go install github.com/a-h/templ/cmd/templ@$*
