@@ -1,0 +1,66 @@
+package command
+
+import (
+	"net/netip"
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"pairhub/hub/wire"
+)
+
+const maxURLBytes = 64 << 10
+
+// NormalizeURL reads an address as an address bar does, and spells it as the
+// browser will, so that a check of its scheme or host is a check of what loads.
+// A file URL is kept as typed: its path may be relative to the caller.
+func NormalizeURL(typed string) (string, error) {
+	if len(typed) > maxURLBytes {
+		return "", wire.Usage("Invalid URL: longer than 64 KB", "Send large content with `load-html` or `upload`.")
+	}
+	if len(typed) > len("file://") && strings.EqualFold(typed[:len("file://")], "file://") {
+		return "file://" + typed[len("file://"):], nil
+	}
+	address, guessed := typed, !hasScheme(typed)
+	if guessed {
+		address = "http://" + strings.TrimPrefix(typed, "//")
+	}
+	parsed, err := whatwg.Parse(address)
+	if err != nil || guessed && (!strings.HasPrefix(typed, "//") && strings.IndexAny(typed, "/.~") == 0) {
+		return "", wire.Usage("Invalid URL: "+wire.OneLine(wire.Redact(typed), 200), "Write it as https://example.com/page.")
+	}
+	if guessed && parsed.Port() == "" && isPublicName(parsed.Hostname()) {
+		parsed.SetProtocol("https")
+	}
+	return parsed.Href(false), nil
+}
+
+// SchemeAndHost splits an address that NormalizeURL or a browser spelled.
+func SchemeAndHost(address string) (scheme, host, port string) {
+	parsed, err := whatwg.Parse(address)
+	if err != nil {
+		return "", "", ""
+	}
+	return parsed.Scheme(), parsed.Hostname(), parsed.Port()
+}
+
+// hasScheme tells "about:blank" from "localhost:3000".
+func hasScheme(address string) bool {
+	before, after, found := strings.Cut(address, ":")
+	if !found || before == "" || strings.ContainsAny(before, "/?#[") {
+		return false
+	}
+	if end := strings.IndexAny(after, "/?#"); end >= 0 {
+		after = after[:end]
+	}
+	return !isNumber(after)
+}
+
+// isPublicName reports whether a host is likely to serve HTTPS.
+func isPublicName(host string) bool {
+	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return false
+	}
+	dot := strings.LastIndexByte(host, '.')
+	return dot >= 0 && !isOneOf("localhost", "test", "local", "internal", "lan")(host[dot+1:])
+}
