@@ -1,0 +1,3 @@
+package page
+
+var actions = map[string]Handler{}

@@ -1,0 +1,3 @@
+package page
+
+var readers = map[string]Handler{}
