@@ -125,13 +125,9 @@ function compilePart(part) {
   }
 }
 
-/** @param {string} text */
-function squeezed(text) {
-  return text
-    .replace(/[\u200b\u00ad]/g, "")
-    .replace(/\s+/g, " ")
-    .trim()
-    .normalize();
+/** Text without the differences that nobody sees. @param {string} text */
+function comparable(text) {
+  return squeezed(text.replace(/[\u200b\u00ad]/g, "")).normalize();
 }
 
 /** What a quoted string holds, or undefined if it is not one. @param {string} source */
@@ -148,16 +144,16 @@ function textTest(source, quotesAreExact) {
   if (pattern) {
     try {
       const expression = new RegExp(pattern[1], pattern[2]);
-      return (text) => expression.test(squeezed(text));
+      return (text) => expression.test(comparable(text));
     } catch {
       throw badSelector("its regular expression is malformed");
     }
   }
   const inQuotes = unquoted(source);
-  const wanted = squeezed(inQuotes ?? source);
-  if (inQuotes !== undefined && quotesAreExact) return (text) => squeezed(text) === wanted;
+  const wanted = comparable(inQuotes ?? source);
+  if (inQuotes !== undefined && quotesAreExact) return (text) => comparable(text) === wanted;
   const lower = wanted.toLowerCase();
-  return (text) => squeezed(text).toLowerCase().includes(lower);
+  return (text) => comparable(text).toLowerCase().includes(lower);
 }
 
 /**
@@ -174,7 +170,7 @@ function gatherText(node, test, found = []) {
     if (node instanceof HTMLInputElement && ["button", "submit", "reset"].includes(node.type)) text = node.value;
     if (node.shadowRoot) text = gatherText(node.shadowRoot, test, found);
   }
-  for (const child of node.childNodes) text += gatherText(child, test, found);
+  for (const child of unclobbered(node).childNodes) text += gatherText(child, test, found);
   if (text && found.length === before && node instanceof Element && test?.(text)) found.push(node);
   return text;
 }
@@ -213,10 +209,10 @@ function roleFilter(key, operator, source, flag) {
   const value = unquoted(source) ?? source;
   switch (key) {
     case "name": {
-      const lower = squeezed(value).toLowerCase();
+      const lower = comparable(value).toLowerCase();
       const isWhole = operator === "=" && flag !== "s" && !source.startsWith("/");
       /** @type {TextTest} */
-      const test = isWhole ? (name) => squeezed(name).toLowerCase() === lower : textTest(source, flag === "s");
+      const test = isWhole ? (name) => comparable(name).toLowerCase() === lower : textTest(source, flag === "s");
       return (element) => test(nameOf(element));
     }
     case "level":

@@ -2,7 +2,7 @@
 
 /** The parent element, or the host of a shadow root. @param {Node} node @returns {Element | null} */
 function parentOrHost(node) {
-  const parent = Reflect.get(Node.prototype, "parentNode", node); // A form's fields can shadow its properties.
+  const parent = unclobbered(node).parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 }
@@ -10,7 +10,7 @@ function parentOrHost(node) {
 /** The element and those that it is drawn inside, nearest first. @param {Element | null} element */
 function lineageOf(element) {
   const lineage = [];
-  for (let at = element; at; at = at.assignedSlot ?? parentOrHost(at)) lineage.push(at);
+  for (let at = element; at; at = flatParentOf(at)) lineage.push(at);
   return lineage;
 }
 
@@ -21,7 +21,7 @@ function isWithin(element, container) {
 
 /** @param {Element | null} element @param {string} css */
 function closestMatch(element, css) {
-  return lineageOf(element).find((at) => at.matches(css)) ?? null;
+  return lineageOf(element).find((at) => unclobbered(at).matches(css)) ?? null;
 }
 
 /** The scope and every open shadow root below it. @param {Document | Element} scope */
