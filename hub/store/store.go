@@ -11,10 +11,12 @@ import (
 	"os"
 	"runtime/debug"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/natefinch/atomic"
 	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"pairhub/hub/wire"
 )
@@ -39,7 +41,7 @@ func OpenBolt(path string, version int, buckets ...[]byte) (*bolt.DB, error) {
 		if err != nil || !fresh {
 			return err
 		}
-		return db.Update(func(tx *bolt.Tx) error { return createLayout(tx, version, buckets) })
+		return Update(db, func(tx *bolt.Tx) error { return createLayout(tx, version, buckets) })
 	})
 	if err != nil && db != nil {
 		_ = db.Close()
@@ -97,14 +99,29 @@ func Guard(path string, read func() error) (err error) {
 		if _, explained := errors.AsType[*wire.Error](err); err == nil || explained {
 			return
 		}
-		if _, system := errors.AsType[*fs.PathError](err); system {
-			err = WriteFailure(path, err)
-			return
-		}
-		err = wire.Fail(wire.CodeUnavailable, fmt.Sprintf("%s is damaged: %v", path, err),
-			"The file is unchanged. Restore it from a backup, or move it away to start without what it held.")
+		err = explain(path, err)
 	}()
 	return read()
+}
+
+// explain calls a file damaged only when nothing else is at fault, since the
+// advice for damage is to give the file up.
+func explain(path string, err error) error {
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return wire.Fail(wire.CodeUnavailable, path+" is in use by another process",
+			"Stop the other pairhub, or give this one its own BROWSE_STATE_FILE.")
+	}
+	if _, system := errors.AsType[syscall.Errno](err); system {
+		return wire.Fail(wire.CodeUnavailable, fmt.Sprintf("Could not use %s: %v", path, err),
+			"Check the folder's permissions and the free disk space and memory, then try again.")
+	}
+	return wire.Fail(wire.CodeUnavailable, fmt.Sprintf("%s is damaged: %v", path, err),
+		"The file is unchanged. Restore it from a backup, or move it away to start without what it held.")
+}
+
+// Update commits write, or explains why it could not.
+func Update(db *bolt.DB, write func(*bolt.Tx) error) error {
+	return Guard(db.Path(), func() error { return WriteFailure(db.Path(), db.Update(write)) })
 }
 
 // WriteFailure explains that path could not be written. A nil err stays nil.
@@ -128,7 +145,7 @@ func ReadJSON(path string, version int, value any) error {
 		return nil
 	}
 	if err != nil {
-		return err
+		return explain(path, err)
 	}
 	return Guard(path, func() error {
 		var file versioned[json.RawMessage]
