@@ -19,11 +19,30 @@ const (
 )
 
 // ParseSites reads the sites whose logins are to be lent, as domains are read.
+// A site includes the names below it, so a leading *. is dropped.
 func ParseSites(sites []string) ([]string, error) {
 	if len(sites) == 0 {
 		return nil, nil
 	}
-	return parseDomains(sites)
+	patterns, err := parseDomains(sites)
+	if err != nil {
+		return nil, err
+	}
+	var hosts []string
+	for _, pattern := range patterns {
+		host := strings.TrimPrefix(pattern, "*.")
+		if suffix, icann := publicsuffix.PublicSuffix(host); icann && suffix == host {
+			return nil, wire.Usage(fmt.Sprintf(`Invalid site "%s": it covers a whole top-level domain`, host),
+				"Name the site whose login to lend, such as example.com.")
+		}
+		hosts = appendNew(hosts, host)
+	}
+	return hosts, nil
+}
+
+// within reports whether host is one of the sites, or below one.
+func within(host string, sites ...string) bool {
+	return slices.ContainsFunc(sites, func(site string) bool { return wire.Domains{"*." + site}.Names(host) })
 }
 
 // parseDomains reads host patterns as people type them. It never returns an
@@ -60,8 +79,12 @@ func parsePattern(typed string) (string, error) {
 		return "", wire.Usage("Invalid domain: it is too long", hintDomain)
 	}
 	authority, problem := authorityOf(typed)
-	_, pattern, _ := command.SchemeAndHost("http://" + authority)
-	pattern = strings.TrimSuffix(strings.Trim(pattern, "[]"), ".")
+	// The URL parser refuses a * beside an international label.
+	name, wild := strings.CutPrefix(authority, "*.")
+	_, pattern, _ := command.SchemeAndHost("http://" + name)
+	if pattern = strings.TrimSuffix(strings.Trim(pattern, "[]"), "."); wild {
+		pattern = "*." + pattern
+	}
 	if problem == "" {
 		problem = patternProblem(pattern, authority)
 	}
@@ -110,10 +133,12 @@ func patternProblem(pattern, authority string) string {
 		return "to allow every domain, leave the list out"
 	case strings.Contains(host, "*"):
 		return "a wildcard can only be a leading *."
+	case err == nil && wild:
+		return "an IP address has no subdomains"
 	case err == nil && address.Is4() && pattern != strings.TrimSuffix(authority, "."):
 		// A browser reads 192.168.1 as 192.168.0.1, which few people mean.
 		return "write an IPv4 address as four plain numbers"
-	case err == nil && !wild:
+	case err == nil:
 		return ""
 	case !isHostName(host):
 		return "it is not a host name"
@@ -149,10 +174,7 @@ func covers(domains wire.Domains, pattern string) bool {
 
 // reaches reports whether domains allows the site, or a host below it, which gets its cookies too.
 func reaches(domains wire.Domains, site string) bool {
-	site = strings.TrimPrefix(site, "*.")
-	return domains.Allows(site) || slices.ContainsFunc(domains, func(pattern string) bool {
-		return strings.HasSuffix(pattern, "."+site)
-	})
+	return domains.Allows(site) || slices.ContainsFunc(domains, func(pattern string) bool { return within(pattern, site) })
 }
 
 func appendNew[S ~[]E, E comparable](items S, item E) S {

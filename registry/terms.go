@@ -129,7 +129,8 @@ func parseWords[S ~[]W, W ~string](what string, typed, valid S) (S, error) {
 				picked = appendNew(picked, known)
 			} else if known != "" {
 				choices := strings.ReplaceAll(strings.Trim(fmt.Sprint(valid), "[]"), " ", ", ")
-				return nil, wire.Usage(fmt.Sprintf("Invalid %s: %s. Valid: %s", what, shown(word), choices), "")
+				return nil, wire.Usage(fmt.Sprintf("Invalid %s: %s. Valid: %s", what, shown(word), choices),
+					"Separate several with commas.")
 			}
 		}
 	}
@@ -193,6 +194,6 @@ func (t terms) narrows(s *session, now time.Time) bool {
 	return exceeds(s.Grant, next) != "" ||
 		s.Grant.TabPolicy != next.TabPolicy ||
 		slices.ContainsFunc(s.Allowed, func(host string) bool { return !lifted && !covers(next.Domains, host) }) ||
-		slices.ContainsFunc(s.Grant.ShareLogins, func(site string) bool { return !covers(next.ShareLogins, site) }) ||
+		slices.ContainsFunc(s.Grant.ShareLogins, func(site string) bool { return !within(site, next.ShareLogins...) }) ||
 		t.Life > 0 && (end.IsZero() || now.Add(t.Life).Before(end))
 }
