@@ -39,6 +39,7 @@ type Page struct {
 	selected proto.PageFrameID // empty for the top frame
 	worlds   map[proto.PageFrameID]*world
 	refs     refLedger
+	seen     snapshotMemory
 }
 
 // Handler performs one command.

@@ -26,7 +26,7 @@ const keepsItsContent = oneOfWords(`alert alertdialog application article audio 
  * @returns {string}
  */
 function nameOf(element, role = roleOf(element)) {
-  const naming = { used: new Set([element]), referenced: false, withHidden: false, depth: 0 };
+  const naming = namingOf(element);
   return squeezed(
     givenNameOf(element, naming) ||
       (isNamedByContent(role) && unlessBlank(contentNameOf(element, naming))) ||
@@ -34,9 +34,20 @@ function nameOf(element, role = roleOf(element)) {
   );
 }
 
-/** @param {string} text */
+/**
+ * @param {Element} element
+ * @returns {Naming}
+ */
+function namingOf(element) {
+  return { used: new Set([element]), referenced: false, withHidden: false, depth: 0 };
+}
+
+/**
+ * Puts text on one line. Control characters count as spaces.
+ * @param {string} text
+ */
 function squeezed(text) {
-  return text.replace(/\s{2,}|[^\S ]|\u0085/g, " ").trim();
+  return text.replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, " ").trim();
 }
 
 /** @param {string | null | undefined} text */
@@ -166,7 +177,8 @@ function contentNameOf(element, naming, textShows = true) {
     else if (child instanceof Element && !naming.used.has(child)) text += partNameOf(child, naming);
   }
   naming.depth--;
-  return textShows ? generatedTextOf(element, "::before") + text + generatedTextOf(element, "::after") : text;
+  if (!textShows || !mayHaveGeneratedText(element)) return text;
+  return generatedTextOf(element, "::before") + text + generatedTextOf(element, "::after");
 }
 
 /**
@@ -190,7 +202,7 @@ function partNameOf(element, naming, named) {
   }
   naming.used.add(element);
   const role = roleOf(element);
-  const given = (element !== named && fieldValueOf(element, role)) || givenNameOf(element, naming);
+  const given = (element !== named && fieldValueOf(element, role, naming)) || givenNameOf(element, naming);
   if (given) return ` ${given} `;
   const skipped = tag === "textarea" || tag === "select" || (!naming.referenced && keepsItsContent(role));
   const content = skipped ? "" : contentNameOf(element, naming);
@@ -202,9 +214,10 @@ function partNameOf(element, naming, named) {
  * What a field holds, and "" for a secret one.
  * @param {Element} element
  * @param {string} role
+ * @param {Naming} naming
  * @returns {string}
  */
-function fieldValueOf(element, role) {
+function fieldValueOf(element, role, naming) {
   const dom = unclobbered(element);
   if (element instanceof HTMLSelectElement) return Array.from(element.selectedOptions, (one) => one.label).join(", ");
   const isInput = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
@@ -213,6 +226,7 @@ function fieldValueOf(element, role) {
     case "searchbox":
     case "textbox":
       if (isInput) return isSecret(element) ? "" : element.value;
+      if (role === "combobox" && !isEditingHost(dom)) return contentNameOf(element, naming);
       return /** @type {HTMLElement} */ (dom).innerText ?? "";
     case "meter":
     case "progressbar":
@@ -227,32 +241,21 @@ function fieldValueOf(element, role) {
 }
 
 /**
- * The text that CSS puts before or after an element, or its alternative.
- * @param {Element} element
- * @param {"::before" | "::after"} pseudo
- */
-function generatedTextOf(element, pseudo) {
-  const style = getComputedStyle(element, pseudo);
-  const content = style.content;
-  if (!content.includes('"') || style.display === "none" || style.visibility !== "visible") return "";
-  let text = "";
-  let gap = style.display === "inline" ? "" : " ";
-  for (const [token, string] of content.matchAll(/[\w-]+\((?:"(?:\\.|[^"\\])*"|[^)"])*\)|"((?:\\.|[^"\\])*)"|\//g)) {
-    if (token === "/") [text, gap] = ["", " "];
-    text += (string ?? "").replace(/\\([\da-f]{1,6}) ?|\\(.)/gi, (_, hex, plain) => {
-      return plain ?? String.fromCodePoint(Number.parseInt(hex, 16));
-    });
-  }
-  return text && gap + text + gap;
-}
-
-/**
  * Page text between quotes, which it cannot close, and at most limit long.
  * @param {string} text
  * @param {number} limit
  */
 function quotedName(text, limit) {
-  return JSON.stringify(clipped(text, limit));
+  return JSON.stringify(withoutRefs(clipped(text, limit)));
+}
+
+/**
+ * Breaks whatever in a page's text would read as a ref, with a zero-width
+ * space. An address such as ada@e1.test stays whole.
+ * @param {string} text
+ */
+function withoutRefs(text) {
+  return text.includes("@") ? text.replace(/@(?=[ec]\d(?![\w-]*\.[a-z]))/g, "@\u200b") : text;
 }
 
 /**

@@ -1,0 +1,93 @@
+package page
+
+import "strings"
+
+const (
+	// A row or list item of up to this many lines is shown whole around a match.
+	recordLines = 40
+	// With no such record, the controls among this many neighbours are shown.
+	neighbourLines = 4
+)
+
+// findLines keeps the lines that hold text, in any letter case, with what it
+// takes to act on them: the lines that they are inside, and the rest of their
+// row or the controls beside them. With onlyControls, other context is dropped.
+func findLines(lines []line, text string, onlyControls bool) []line {
+	plain := strings.ToLower(strings.Join(strings.Fields(text), " "))
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(plain)
+	keep := make([]bool, len(lines))
+	show := func(from, to int) {
+		for i := from; i < to; i++ {
+			keep[i] = keep[i] || !onlyControls || lines[i].isInteractive()
+		}
+	}
+	var path []int // the present line, and those that it is inside
+	for i, l := range lines {
+		for len(path) > 0 && lines[path[len(path)-1]].depth >= l.depth {
+			path = path[:len(path)-1]
+		}
+		path = append(path, i)
+		_, words := l.split()
+		if words = strings.ToLower(words); !strings.Contains(words, plain) && !strings.Contains(words, quoted) {
+			continue
+		}
+		for _, at := range path {
+			keep[at] = true
+		}
+		if from, to, ok := recordAround(lines, path); ok {
+			show(from, to)
+			continue
+		}
+		end, small := smallSubtree(lines, i)
+		if small {
+			show(i, end)
+		}
+		if small && !l.isInteractive() {
+			keepControlsFrom(lines, end, l.depth, keep)
+		}
+	}
+	found := make([]line, 0, len(path))
+	for i, l := range lines {
+		if keep[i] {
+			found = append(found, l)
+		}
+	}
+	return found
+}
+
+// recordAround returns the bounds of the nearest row, list item, article or
+// clickable card on the path, if that is small.
+func recordAround(lines []line, path []int) (from, to int, ok bool) {
+	for i := len(path) - 1; i >= 0; i-- {
+		l := lines[path[i]]
+		if l.kind == recordLine || l.kind == clickableLine && i < len(path)-1 && !strings.Contains(l.text, "[cell]") {
+			to, ok = smallSubtree(lines, path[i])
+			return path[i], to, ok
+		}
+	}
+	return 0, 0, false
+}
+
+// smallSubtree returns the end of what is inside lines[i], and whether that is short enough to show.
+func smallSubtree(lines []line, i int) (int, bool) {
+	end := subtreeEnd(lines[:min(len(lines), i+recordLines+1)], i)
+	return end, end-i <= recordLines
+}
+
+// keepControlsFrom keeps the first run of controls that starts among the
+// siblings at start, and the text on the way there. Rows made of plain boxes
+// have their buttons in that place.
+func keepControlsFrom(lines []line, start, depth int, keep []bool) {
+	isSibling := func(i int) bool { return i < len(lines) && lines[i].depth == depth }
+	first := start
+	for isSibling(first) && !lines[first].isInteractive() && first-start < neighbourLines {
+		first++
+	}
+	end := first
+	for isSibling(end) && lines[end].isInteractive() && end-first < neighbourLines {
+		end++
+	}
+	for i := start; i < end && end > first; i++ {
+		keep[i] = true
+	}
+}
