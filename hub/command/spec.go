@@ -111,10 +111,8 @@ type Param struct {
 	Min, Max             int
 	// Fits tells an optional positional from the next one.
 	Fits func(word string) bool
-	// LocalOnly keeps the parameter off the tunnel, and Scope is one more scope
-	// that its use needs.
-	LocalOnly bool
-	Scope     wire.Scope
+	// Scope is one more scope that the parameter's use needs.
+	Scope wire.Scope
 }
 
 // All returns every row, grouped by purpose.

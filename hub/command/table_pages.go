@@ -291,7 +291,5 @@ var acting = []*Spec{
 var (
 	directions = []string{"up", "down", "left", "right", "top", "bottom"}
 	scriptRaw  = toggle("raw", "with --out: do not decode a data URL")
-	scriptOut  = Param{
-		Name: "out", Kind: OutFile, Flag: true, LocalOnly: true, Scope: wire.ScopeWrite, Help: "write the result to a file",
-	}
+	scriptOut  = Param{Name: "out", Kind: OutFile, Flag: true, Scope: wire.ScopeWrite, Help: "write the result to a file"}
 )

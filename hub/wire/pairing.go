@@ -1,6 +1,11 @@
 package wire
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
 
 // PairRequest asks for a setup key (POST /pair), a token (POST /token) or a
 // narrower grant (POST /requests/<code>/approve). Every field is optional.
@@ -105,4 +110,21 @@ type AgentInfo struct {
 	Remote       bool   `json:"remote"`
 	Paused       bool   `json:"paused"`
 	Kind         string `json:"kind,omitempty"`
+}
+
+// String is the row as the CLI and `status` list it.
+func (a AgentInfo) String() string {
+	line := a.ClientID
+	if a.Pending {
+		line += "  (pending setup key)"
+	}
+	line += fmt.Sprintf("  scopes=%s  domains=%s  expires=%s  commands=%d",
+		a.Scopes.Join(","), cmp.Or(strings.Join(a.Domains, ","), "any"), a.ExpiresAt, a.CommandCount)
+	if a.Remote {
+		line += "  remote"
+	}
+	if a.Paused {
+		line += "  paused"
+	}
+	return line
 }

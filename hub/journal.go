@@ -1,0 +1,178 @@
+package hub
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"pairhub/hub/store"
+	"pairhub/hub/wire"
+)
+
+// How much a member's journal remembers.
+const (
+	maxRequestIDs    = 4096
+	maxKeptResults   = 16 << 20
+	maxRequestIDSize = 200
+	journalHeader    = "pairhub-requests-1\n"
+)
+
+// journal remembers a member's request ids, so that a retry never acts twice.
+// Results stay in memory. The ids also go to a file before the command runs, so
+// that after a crash a retry is told that the outcome is unknown.
+type journal struct {
+	path string
+
+	mu      sync.Mutex
+	entries map[string]*attempt
+	order   []string
+	kept    int
+	file    *os.File
+	written int
+}
+
+// attempt is the first run of a request.
+type attempt struct {
+	content string
+	done    chan struct{}
+	reply   wire.Reply
+	err     error
+}
+
+var errForgotten = wire.Fail(wire.CodeOutcomeUnknown,
+	"That requestId was used before, and its result is no longer known",
+	"It was not run again. Take a snapshot to see whether it took effect.")
+
+func newJournal(path string) *journal { return &journal{path: path, entries: map[string]*attempt{}} }
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:32] }
+
+// load takes in the ids of an earlier run.
+func (j *journal) load() {
+	data, _ := os.ReadFile(j.path)
+	for id := range strings.FieldsSeq(strings.TrimPrefix(string(data), journalHeader)) {
+		j.add(id, forgotten())
+	}
+}
+
+func forgotten() *attempt {
+	done := make(chan struct{})
+	close(done)
+	return &attempt{done: done, err: errForgotten}
+}
+
+// add needs j.mu.
+func (j *journal) add(id string, first *attempt) {
+	if len(j.order) >= maxRequestIDs {
+		j.kept -= len(j.entries[j.order[0]].reply.Result)
+		delete(j.entries, j.order[0])
+		j.order = j.order[1:]
+	}
+	if j.entries[id] == nil {
+		j.entries[id], j.order = first, append(j.order, id)
+	}
+}
+
+// write appends an id to the file, starting it afresh when it is mostly stale.
+// It is not synced: it has to outlast the process, as the pages do not outlast
+// the machine. It needs j.mu.
+func (j *journal) write(id string) (err error) {
+	text := id + "\n"
+	if j.file == nil || j.written >= 2*maxRequestIDs {
+		text, j.written = journalHeader+strings.Join(append(j.order, text), "\n"), len(j.order)
+		_ = j.file.Close()
+		if j.file, err = os.OpenFile(j.path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600); err != nil {
+			return store.WriteFailure(j.path, err)
+		}
+	}
+	j.written++
+	_, err = j.file.WriteString(text)
+	return store.WriteFailure(j.path, err)
+}
+
+// finish keeps a result, and lets go of the oldest ones beyond the limit.
+func (j *journal) finish(id string, first *attempt, reply wire.Reply, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	first.reply, first.err = reply, err
+	close(first.done)
+	if j.entries[id] == first {
+		j.kept += len(reply.Result)
+	}
+	for i := 0; j.kept > maxKeptResults && i < len(j.order); i++ {
+		if size := len(j.entries[j.order[i]].reply.Result); size > 0 && j.order[i] != id {
+			j.entries[j.order[i]], j.kept = forgotten(), j.kept-size
+		}
+	}
+}
+
+func (j *journal) close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil {
+		return nil
+	}
+	err := j.file.Close()
+	j.file = nil
+	return err
+}
+
+// once submits a request unless its id has been seen; either way the result is
+// that of the first run. A refusal is not remembered, since nothing was done.
+func (c *Caller) once(ctx context.Context, request wire.Request, submit func(context.Context) (Pending, error)) Pending {
+	if len(request.RequestID) > maxRequestIDSize {
+		return orRefusal(nil, wire.Usage(fmt.Sprintf("requestId is over %d bytes", maxRequestIDSize), "Use a UUID."))
+	}
+	j := c.member.journal
+	id := digest(request.RequestID)
+	content := digest(fmt.Sprintf("%q %q %d", request.Command, request.Args, request.TabID))
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if first := j.entries[id]; first != nil {
+		if first.content != "" && first.content != content {
+			return orRefusal(nil, wire.Fail(wire.CodeConflict, "That requestId was used for a different command",
+				"Give each command its own requestId, and repeat one only to retry."))
+		}
+		return first.await(ctx)
+	}
+
+	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	pending, err := submit(running)
+	if err != nil {
+		cancel(nil)
+		return orRefusal(nil, err)
+	}
+	if err := c.hub.onDisk(c.member, func() error { return j.write(id) }); err != nil {
+		cancel(err)
+		return pending
+	}
+	first := &attempt{content: content, done: make(chan struct{})}
+	j.add(id, first)
+	stop := context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), ErrCancelled) {
+			cancel(ErrCancelled)
+		}
+	})
+	return func() (wire.Reply, error) {
+		defer cancel(nil)
+		defer stop()
+		reply, err := pending()
+		j.finish(id, first, reply, err)
+		return reply, err
+	}
+}
+
+func (a *attempt) await(ctx context.Context) Pending {
+	return func() (wire.Reply, error) {
+		select {
+		case <-a.done:
+			return a.reply, a.err
+		case <-ctx.Done():
+			return wire.Reply{}, wire.AsError(context.Cause(ctx))
+		}
+	}
+}

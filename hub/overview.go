@@ -1,0 +1,116 @@
+package hub
+
+import (
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"pairhub/hub/wire"
+)
+
+// Overview is the hub's state as the person sees it. Everything in it but the
+// titles and the times left changes together with an event.
+type Overview struct {
+	Mode     string
+	LocalURL string
+	// Agents holds the sessions and the unspent keys, oldest first.
+	Agents []AgentView
+	// Operator holds the operator's own tabs, under the name wire.Operator.
+	Operator AgentView
+	Requests []wire.PairingRequest
+	Needs    []Need
+	Tunnel   wire.TunnelStatus
+}
+
+// AgentView is one agent with its tabs.
+type AgentView struct {
+	wire.AgentInfo
+	// Allowed holds the hosts that the operator let through, and Lent the sites
+	// whose logins the agent has been given.
+	Allowed, Lent []string
+	TakenOver     bool
+	Tabs          []TabView
+}
+
+// TabView is one tab. Its title and dialog are page-written.
+type TabView struct {
+	ID         int
+	URL, Title string
+	Current    bool
+	// Asleep says that the browser has yet to open the tab; watching it does so.
+	Asleep bool
+	// Private says that the tab has shown the dashboard or another local page.
+	Private bool
+	Dialog  *wire.Dialog
+}
+
+// Overview reports the state of everything.
+func (o *Operator) Overview() Overview {
+	h := o.hub
+	overview := Overview{Mode: h.options.Mode, LocalURL: h.localURL(), Requests: o.Requests(), Tunnel: o.Tunnel()}
+	rows := o.Agents()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, row := range rows {
+		view := AgentView{AgentInfo: row}
+		if agent := h.registry.Named(row.ClientID); agent != nil && !row.Pending && h.members[agent.ID] != nil {
+			view = h.viewOf(h.members[agent.ID], row)
+			view.Allowed = agent.Allowed
+		}
+		overview.Agents = append(overview.Agents, view)
+	}
+	overview.Operator = h.viewOf(h.operator, wire.AgentInfo{ClientID: wire.Operator})
+	for _, n := range h.needs {
+		overview.Needs = append(overview.Needs, n.Need)
+	}
+	return overview
+}
+
+// viewOf needs h.mu.
+func (h *Hub) viewOf(m *member, row wire.AgentInfo) AgentView {
+	view := AgentView{AgentInfo: row, Lent: m.profile.lent, TakenOver: m.profile.takenOver}
+	current := slices.Collect(maps.Values(m.current))
+	for _, t := range h.tabsWhere(func(t *tab) bool { return t.owner == m || m.mayUse(t) && slices.Contains(current, t.id) }) {
+		scrub := t.profile.secrets.scrub
+		view.Tabs = append(view.Tabs, TabView{
+			ID: t.id, URL: wire.OneLine(scrub(t.url), 500), Title: scrub(t.title), Current: slices.Contains(current, t.id),
+			Asleep: !t.open, Private: t.private, Dialog: t.dialog,
+		})
+	}
+	return view
+}
+
+type counters struct {
+	succeeded, failed, refused, strangers, nanoseconds atomic.Int64
+}
+
+func (c *counters) observe(took time.Duration, err error) {
+	c.nanoseconds.Add(int64(took))
+	if err != nil {
+		c.failed.Add(1)
+	} else {
+		c.succeeded.Add(1)
+	}
+}
+
+// Metrics are the hub's counts since it started, and its size now.
+type Metrics struct {
+	Succeeded, Failed, Refused, Strangers int64
+	CommandTime                           time.Duration
+	Agents, Tabs, Sockets, Needs          int
+	LastSeq                               uint64
+}
+
+// Metrics reads the counts.
+func (o *Operator) Metrics() Metrics {
+	h, c := o.hub, &o.hub.counters
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return Metrics{
+		Succeeded: c.succeeded.Load(), Failed: c.failed.Load(), Refused: c.refused.Load(), Strangers: c.strangers.Load(),
+		CommandTime: time.Duration(c.nanoseconds.Load()),
+		Agents:      len(h.members) - 1, Tabs: len(h.tabs), Sockets: h.sockets, Needs: len(h.needs) + len(h.requests),
+		LastSeq: h.log.Head(),
+	}
+}
