@@ -16,18 +16,17 @@ function openItem(item, level) {
 /**
  * @param {Item} item
  * @param {string} tag
+ * @param {CSSStyleDeclaration} style
  * @param {Level} level
  * @param {Walk} walk
  * @returns {boolean} whether there is more to find inside
  */
-function enterControl(item, tag, level, walk) {
+function enterControl(item, tag, style, level, walk) {
   const { element, role } = item;
   openItem(item, level);
-  const plainText = tag === "a" && !item.noted ? plainTextOf(element, walk, 0) : null;
-  if (plainText !== null) {
-    item.name = squeezed(plainText);
-    return false;
-  }
+  const plainText = tag === "a" && !item.noted && style.textTransform === "none" ? plainTextOf(element, walk, 0) : null;
+  item.name = plainText ? squeezed(plainText) : "";
+  if (item.name) return false;
   item.name = nameOf(element, role);
   if (!isNamedByContent(role)) {
     item.value = squeezed(fieldValueOf(element, role, namingOf(element)));
@@ -55,7 +54,7 @@ function plainTextOf(element, walk, depth) {
     if (child instanceof HTMLFormElement || !isPlainInline(child.localName)) return null;
     if (walk.noted.has(child) || child.shadowRoot) return null;
     const style = getComputedStyle(child);
-    if (style.display !== "inline" || style.visibility !== "visible") return null;
+    if (style.display !== "inline" || style.visibility !== "visible" || style.textTransform !== "none") return null;
     if (plainTextOf(child, walk, depth + 1) === null) return null;
   }
   return depth === 0 ? element.textContent : "";
@@ -88,8 +87,8 @@ function enterOther(element, tag, role, pointer, level, walk) {
   if (level.muted && role !== "img" && keepsItsContent(role)) [level.muted, level.gathers] = [false, walk.full];
 
   let clickable = noted || pointer ? whyClickable(element, tag, role, pointer, level) : "";
-  let names = tag === "legend" || tag === "caption" || tag === "canvas" || walk.captions.has(element);
-  if (element instanceof HTMLLabelElement && element.control) {
+  let names = tag === "legend" || tag === "caption" || tag === "canvas" || (noted && walk.captions.has(element));
+  if (tag === "label" && element instanceof HTMLLabelElement && element.control) {
     // A styled checkbox often hides its input, and the label is all that there is to click.
     const standsIn = isWithheld(element.control) || getComputedStyle(element.control).visibility !== "visible";
     clickable = standsIn ? "label" : "";
@@ -100,14 +99,15 @@ function enterOther(element, tag, role, pointer, level, walk) {
   if (clickable || role === "iframe" || (walk.full && role !== "" && !level.muted && !names)) {
     const item = newItem(element, role, noted, level.disabled);
     item.clickable = clickable;
-    if (noted || role === "img" || role === "group" || role === "table") item.name = givenOrFallbackNameOf(item);
+    const named = noted || role === "img" || role === "group" || role === "table";
+    if (named || (role !== "" && unclobbered(element).hasAttribute("title"))) item.name = givenOrFallbackNameOf(item);
     if (role === "progressbar" || role === "meter")
       item.value = squeezed(fieldValueOf(element, role, namingOf(element)));
     openItem(item, level);
     if (clickable) level.gathers = !level.muted;
   }
   if ((names && !clickable) || role === "img") [level.muted, level.gathers] = [true, false];
-  if (element instanceof HTMLImageElement && element.useMap) addAreas(element, level);
+  if (tag === "img" && element instanceof HTMLImageElement && element.useMap) addAreas(element, level);
 }
 
 /**

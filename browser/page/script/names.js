@@ -47,7 +47,8 @@ function namingOf(element) {
  * @param {string} text
  */
 function squeezed(text) {
-  return text.replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, " ").trim();
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it removes
+  return text.replace(/[\s\0-\x1f\x7f-\x9f]{2,}|[^\S ]|[\0-\x1f\x7f-\x9f]/g, " ").trim();
 }
 
 /** @param {string | null | undefined} text */
@@ -88,6 +89,7 @@ function markupNameOf(element, naming) {
   /** @param {Element | null} caption */
   const textOf = (caption) => {
     if (!caption || naming.used.has(caption) || isWithheld(caption)) return "";
+    if (getComputedStyle(caption).visibility !== "visible") return "";
     naming.used.add(caption);
     return givenNameOf(caption, naming) || contentNameOf(caption, naming);
   };
@@ -141,6 +143,8 @@ function inputFaceOf(input) {
 
 /** @param {Element} dom */
 function fallbackNameOf(dom) {
+  // A label has the last word, even one that gives no text.
+  if (dom.matches("input,textarea,select") && labelsOf(dom).length > 0) return "";
   return (
     unlessBlank(dom.getAttribute("title")) ||
     (dom.matches("input,textarea") && unlessBlank(dom.getAttribute("placeholder"))) ||
@@ -171,14 +175,29 @@ function labelsOf(control) {
 function contentNameOf(element, naming, textShows = true) {
   if (naming.depth > MAX_NAME_DEPTH) return /** @type {HTMLElement} */ (unclobbered(element)).innerText ?? "";
   naming.depth++;
+  const transform = getComputedStyle(element).textTransform;
   let text = "";
   for (const child of flatChildrenOf(element)) {
-    if (child instanceof Text) text += textShows ? child.data : "";
+    if (child instanceof Text) text += textShows ? transformed(child.data, transform) : "";
     else if (child instanceof Element && !naming.used.has(child)) text += partNameOf(child, naming);
   }
   naming.depth--;
+  if (unclobbered(element).localName === "q") text = `“${text}”`;
   if (!textShows || !mayHaveGeneratedText(element)) return text;
   return generatedTextOf(element, "::before") + text + generatedTextOf(element, "::after");
+}
+
+/**
+ * @param {string} text
+ * @param {string} transform a value of text-transform
+ */
+function transformed(text, transform) {
+  if (transform === "none") return text;
+  if (transform === "uppercase") return text.toUpperCase();
+  if (transform === "lowercase") return text.toLowerCase();
+  return transform === "capitalize"
+    ? text.replace(/(?<![\p{L}\p{N}'’_])\p{L}/gu, (first) => first.toUpperCase())
+    : text;
 }
 
 /**
@@ -191,10 +210,10 @@ function contentNameOf(element, naming, textShows = true) {
 function partNameOf(element, naming, named) {
   const dom = unclobbered(element);
   const tag = dom.localName;
-  if (tag === "script" || tag === "style" || tag === "noscript") return "";
+  if (isNeverDrawn(tag) && !named) return "";
   const style = getComputedStyle(element);
   const display = style.display;
-  const gap = tag !== "br" && (display === "inline" || display === "contents") ? "" : " ";
+  const gap = display === "inline" && tag !== "br" && tag !== "wbr" ? "" : " ";
   if (!naming.withHidden) {
     if (display === "none" || isAriaHidden(dom) || dom.hasAttribute("inert")) return "";
     if (gap && style.contentVisibility === "hidden") return "";
@@ -238,6 +257,26 @@ function fieldValueOf(element, role, naming) {
     default:
       return "";
   }
+}
+
+/**
+ * The text that CSS puts before or after an element, or its alternative.
+ * @param {Element} element
+ * @param {"::before" | "::after"} pseudo
+ */
+function generatedTextOf(element, pseudo) {
+  const style = getComputedStyle(element, pseudo);
+  const content = style.content;
+  if (!content.includes('"') || style.display === "none" || style.visibility !== "visible") return "";
+  let text = "";
+  let gap = style.display === "inline" ? "" : " ";
+  for (const [token, string] of content.matchAll(/[\w-]+\((?:"(?:\\.|[^"\\])*"|[^)"])*\)|"((?:\\.|[^"\\])*)"|\//g)) {
+    if (token === "/") [text, gap] = ["", " "];
+    text += (string ?? "").replace(/\\([\da-f]{1,6}) ?|\\(.)/gi, (_, hex, plain) => {
+      return plain ?? String.fromCodePoint(Number.parseInt(hex, 16));
+    });
+  }
+  return text && gap + text + gap;
 }
 
 /**

@@ -26,19 +26,22 @@
  * @property {boolean} pointer a pointer cursor here says nothing new
  * @property {boolean} disabled
  * @property {boolean} block
+ * @property {boolean} deferred it may not be laid out until it is in view
+ * @property {string} transform its text-transform
  */
 
 /**
  * @typedef {object} Walk
  * @property {boolean} full text and structure are wanted, and not only controls
  * @property {Set<Element>} noted
+ * @property {Survey | null} survey
  * @property {Set<Element>} captions elements whose text names another
  * @property {Element[]} modals
  * @property {Element[]} announcers alerts and other live regions
  */
 
 // An element with none of these attributes is described by its tag and style alone.
-const NOTED = `[role],[title],[tabindex],[onclick],[inert],[contenteditable],[draggable],[aria-hidden],[aria-label],
+const NOTED = `[role],[tabindex],[onclick],[inert],[contenteditable],[draggable],[aria-hidden],[aria-label],
   [aria-labelledby],[aria-live],[aria-disabled],[aria-expanded],[aria-pressed],[aria-current],[aria-level]`;
 
 // Deeper items are printed at this depth, which bounds both indentation and recursion.
@@ -58,7 +61,7 @@ function outlineOf(scope, full) {
   let modal = topmostOf([...document.querySelectorAll("dialog:modal")]);
   for (;;) {
     /** @type {Walk} */
-    const walk = { full, noted: new Set(), captions: new Set(), modals: [], announcers: [] };
+    const walk = { full, noted: new Set(), survey: null, captions: new Set(), modals: [], announcers: [] };
     const root = newItem(scope, "", false, false);
     const start = !modal || isWithin(scope, modal) ? scope : modal;
     if (isWithin(start, scope) && (start === modal || !isWithheld(start))) walkFrom(start, root, walk);
@@ -102,9 +105,10 @@ function newItem(element, role, noted, disabled) {
 function walkFrom(start, root, walk) {
   for (let /** @type {Node | undefined} */ at = start; at; ) {
     const tree = /** @type {ShadowRoot} */ (unclobbered(at).getRootNode());
-    surveyTree(tree, walk);
+    noteTree(tree, walk);
     at = tree === /** @type {Node} */ (document) ? undefined : tree.host;
   }
+  walk.survey = surveyOf(start, walk.noted, walk.full);
   const nextNode = domGetter(Node.prototype, "nextSibling");
   const nextElement = domGetter(Element.prototype, "nextElementSibling");
   const typeOf = domGetter(Node.prototype, "nodeType");
@@ -114,7 +118,7 @@ function walkFrom(start, root, walk) {
   // biome-ignore format: one record
   let level = {
     outer: null, next: null, listed: [start], item: root, depth: 0, visible: true, muted: false, gathers: walk.full,
-    pointer: false, disabled: false, block: true,
+    pointer: false, disabled: false, block: true, deferred: false, transform: "none",
   };
   while (level) {
     /** @type {Node | null | undefined} */
@@ -129,7 +133,7 @@ function walkFrom(start, root, walk) {
     if (type === Node.ELEMENT_NODE) {
       level = enterElement(/** @type {Element} */ (node), tagOf.call(node), level, walk) ?? level;
     } else if (type === Node.TEXT_NODE && level.gathers && level.visible) {
-      level.item.run += dataOf.call(node);
+      level.item.run += transformed(dataOf.call(node), level.transform);
     }
   }
 }
@@ -152,7 +156,7 @@ function domGetter(prototype, key) {
  * @param {ShadowRoot | Document} tree
  * @param {Walk} walk
  */
-function surveyTree(tree, walk) {
+function noteTree(tree, walk) {
   const noted = tree.querySelectorAll(NOTED);
   for (let i = 0, count = noted.length; i < count; i++) walk.noted.add(noted[i]);
   if (!walk.full) return;
@@ -160,7 +164,9 @@ function surveyTree(tree, walk) {
     if (!roleOf(named) || !unclobbered(named).checkVisibility({ visibilityProperty: true }) || isWithheld(named))
       continue;
     for (const caption of unclobbered(named).ariaLabelledByElements ?? []) {
-      if (!roleOf(caption)) walk.captions.add(caption);
+      if (roleOf(caption)) continue;
+      walk.captions.add(caption);
+      walk.noted.add(caption);
     }
   }
 }
@@ -182,6 +188,10 @@ function endRun(item) {
  * @returns {Level | null} null if there is nothing to visit inside
  */
 function enterElement(element, tag, outer, walk) {
+  const { survey } = walk;
+  const busy = survey ? survey.busy.get(element) : true;
+  if (busy === undefined && !outer.gathers) return null;
+  const restyled = !survey || survey.restyled.has(element);
   const dom = tag === "form" ? unclobbered(element) : element;
   const noted = walk.noted.has(element);
   const plain = !noted && isPlainInline(tag);
@@ -192,7 +202,7 @@ function enterElement(element, tag, outer, walk) {
   // An element that no slot takes has no style at all.
   if (display === "none" || display === "") return null;
   const block = display !== "inline" && display !== "contents" && !display.startsWith("inline-");
-  if (block && style.getPropertyValue("interactivity") === "inert") return null;
+  if (restyled && block && style.getPropertyValue("interactivity") === "inert") return null;
   if (block) endRun(outer.item);
   else if (outer.gathers && (tag === "br" || display.length > 8)) outer.item.run += " ";
 
@@ -201,22 +211,34 @@ function enterElement(element, tag, outer, walk) {
   const level = {
     outer, next: null, listed: null, item: outer.item, depth: outer.depth, visible: style.visibility === "visible",
     muted: outer.muted, gathers: outer.gathers, pointer: outer.pointer,
-    disabled: outer.disabled || (noted && dom.ariaDisabled === "true"), block,
+    disabled: outer.disabled || (noted && dom.ariaDisabled === "true"), block, deferred: outer.deferred,
+    transform: "none",
   };
   if (level.visible) {
-    const role = plain ? "" : noted ? roleOf(element) : nativeRoleOf(dom, tag);
+    const role =
+      plain || !(noted || walk.full || mayBeInteractive(tag)) ? "" : noted ? roleOf(element) : nativeRoleOf(dom, tag);
     if (role !== "" && isInteractiveRole(role)) {
-      if (!enterControl(newItem(element, role, noted, level.disabled), tag, level, walk)) return null;
+      if (!enterControl(newItem(element, role, noted, level.disabled), tag, style, level, walk)) return null;
     } else {
-      const pointer = !outer.pointer && style.cursor === "pointer";
-      if (!plain || pointer || walk.captions.size > 0) enterOther(element, tag, role, pointer, level, walk);
+      const pointer = restyled && !outer.pointer && style.cursor === "pointer";
+      const tells = noted || pointer || (walk.full ? !plain : mayBeInteractive(tag));
+      if (tells) enterOther(element, tag, role, pointer, level, walk);
     }
   }
-  if (display !== "inline" && style.contentVisibility === "hidden") return null;
-  if (!plain && drawsNoChildren(tag)) return null;
+  if (restyled && display !== "inline") {
+    const { contentVisibility } = style;
+    if (contentVisibility === "hidden") return null;
+    level.deferred ||= contentVisibility === "auto";
+  }
+  if ((!plain && drawsNoChildren(tag)) || (!busy && !level.gathers)) return null;
+  if (!busy && !level.deferred && element instanceof HTMLElement && tag !== "details" && dom.firstElementChild) {
+    level.item.run += /** @type {HTMLElement} */ (dom).innerText;
+    return level;
+  }
+  if (level.gathers) level.transform = style.textTransform;
 
   const shadow = dom.shadowRoot;
-  if (shadow) surveyTree(shadow, walk);
+  if (shadow) noteTree(shadow, walk);
   if (tag === "slot" || tag === "details") level.listed = flatChildrenOf(element).reverse();
   else level.next = level.gathers ? (shadow ?? dom).firstChild : (shadow ?? dom).firstElementChild;
   return level;

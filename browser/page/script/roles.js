@@ -96,7 +96,7 @@ function nativeRoleOf(dom, tag) {
         ? "listbox"
         : "combobox";
     case "summary":
-      return dom.matches("details > summary:first-of-type") ? "button" : "";
+      return dom.matches("details > summary") ? "button" : "";
     case "img":
       return dom.getAttribute("alt") === "" && !dom.matches(LABELLED) ? "" : "img";
     case "svg":

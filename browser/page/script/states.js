@@ -71,9 +71,9 @@ function hintFor({ element }) {
     ["text", () => (isField ? "" : /** @type {HTMLElement} */ (dom).innerText)],
     ["tip", () => firstOf((part) => TIP_ATTRIBUTES.map((name) => part.getAttribute(name)).find(Boolean))],
     ["icon", () => firstOf(iconOf)],
+    ["placeholder", () => dom.getAttribute("placeholder") || dom.getAttribute("data-placeholder")],
     ["near", () => (isField ? textBeside(dom) : "")],
     ["name", () => dom.getAttribute("name")],
-    ["placeholder", () => dom.getAttribute("data-placeholder")],
     // A query may hold a credential.
     ["href", () => (element instanceof HTMLAnchorElement && /^https?:/.test(element.href) ? pathOf(element) : "")],
     ["id", () => dom.getAttribute("data-testid") || dom.getAttribute("id")],
