@@ -67,7 +67,7 @@ func (p *Proxy) dial(ctx context.Context, r route) (net.Conn, error) {
 	}
 	dial := p.upstream
 	if dial == nil || r.isLoopback() {
-		dial = new(net.Dialer).DialContext
+		dial = p.direct
 	}
 	return dialFirst(ctx, dial, r.addrs, r.port)
 }

@@ -50,6 +50,7 @@ type Options struct {
 // Proxy is a running proxy. Its methods are safe for concurrent use.
 type Proxy struct {
 	listener  *net.TCPListener
+	direct    dialFunc
 	upstream  dialFunc
 	lookup    func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	silence   time.Duration
@@ -81,7 +82,7 @@ func Start(options Options) (*Proxy, error) {
 
 func listen(options Options) (p *Proxy, err error) {
 	p = &Proxy{
-		lookup: net.DefaultResolver.LookupNetIP, silence: silenceLimit,
+		direct: new(net.Dialer).DialContext, lookup: net.DefaultResolver.LookupNetIP, silence: silenceLimit,
 		onBlocked: options.OnBlocked, rules: options.Rules, links: map[*link]struct{}{},
 	}
 	if options.Upstream != nil {
