@@ -88,7 +88,9 @@ function nativeRoleOf(dom, tag) {
   switch (tag) {
     case "a":
     case "area":
-      return dom.hasAttribute("href") || dom.hasAttribute("xlink:href") || dom.hasAttribute("onclick") ? "link" : "";
+      if (dom.hasAttribute("href") || dom.hasAttribute("xlink:href") || dom.hasAttribute("onclick")) return "link";
+      // Chromium also counts one with a click listener. No script can see those, but the cursor tells.
+      return getComputedStyle(dom).cursor === "pointer" && !dom.parentElement?.closest("a,button,[role=button]") ? "link" : "";
     case "input":
       return dom instanceof HTMLInputElement ? inputRoleOf(dom) : "";
     case "select":
@@ -98,7 +100,7 @@ function nativeRoleOf(dom, tag) {
     case "summary":
       return dom.matches("details > summary") ? "button" : "";
     case "img":
-      return dom.getAttribute("alt") === "" && !dom.matches(LABELLED) ? "" : "img";
+      return dom.getAttribute("alt") === "" && !dom.matches("[aria-label],[aria-labelledby]") ? "" : "img";
     case "svg":
       return dom.matches(`${LABELLED},:has(> title)`) ? "img" : "";
     case "section":
