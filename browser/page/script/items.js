@@ -16,15 +16,14 @@ function openItem(item, level) {
 /**
  * @param {Item} item
  * @param {string} tag
- * @param {CSSStyleDeclaration} style
  * @param {Level} level
  * @param {Walk} walk
  * @returns {boolean} whether there is more to find inside
  */
-function enterControl(item, tag, style, level, walk) {
+function enterControl(item, tag, level, walk) {
   const { element, role } = item;
   openItem(item, level);
-  const plainText = tag === "a" && !item.noted && style.textTransform === "none" ? plainTextOf(element, walk, 0) : null;
+  const plainText = tag === "a" && !item.noted && level.transform === "none" ? plainTextOf(element, walk, 0) : null;
   item.name = plainText ? squeezed(plainText) : "";
   if (item.name) return false;
   item.name = nameOf(element, role);
@@ -54,7 +53,8 @@ function plainTextOf(element, walk, depth) {
     if (child instanceof HTMLFormElement || !isPlainInline(child.localName)) return null;
     if (walk.noted.has(child) || child.shadowRoot) return null;
     const style = getComputedStyle(child);
-    if (style.display !== "inline" || style.visibility !== "visible" || style.textTransform !== "none") return null;
+    if (style.display !== "inline" || style.visibility !== "visible") return null;
+    if (walk.survey?.restyled.has(child) !== false && style.textTransform !== "none") return null;
     if (plainTextOf(child, walk, depth + 1) === null) return null;
   }
   return depth === 0 ? element.textContent : "";

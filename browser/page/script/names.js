@@ -147,7 +147,8 @@ function fallbackNameOf(dom) {
   if (dom.matches("input,textarea,select") && labelsOf(dom).length > 0) return "";
   return (
     unlessBlank(dom.getAttribute("title")) ||
-    (dom.matches("textarea,input:not([type^=date],[type=time],[type=month],[type=week])") && unlessBlank(dom.getAttribute("placeholder"))) ||
+    (dom.matches("textarea,input:not([type^=date],[type=time],[type=month],[type=week])") &&
+      unlessBlank(dom.getAttribute("placeholder"))) ||
     (dom.getAttribute("aria-placeholder") ?? "")
   );
 }

@@ -212,13 +212,13 @@ function enterElement(element, tag, outer, walk) {
     outer, next: null, listed: null, item: outer.item, depth: outer.depth, visible: style.visibility === "visible",
     muted: outer.muted, gathers: outer.gathers, pointer: outer.pointer,
     disabled: outer.disabled || (noted && dom.ariaDisabled === "true"), block, deferred: outer.deferred,
-    transform: "none",
+    transform: restyled ? style.textTransform : outer.transform,
   };
   if (level.visible) {
     const role =
       plain || !(noted || walk.full || mayBeInteractive(tag)) ? "" : noted ? roleOf(element) : nativeRoleOf(dom, tag);
     if (role !== "" && isInteractiveRole(role)) {
-      if (!enterControl(newItem(element, role, noted, level.disabled), tag, style, level, walk)) return null;
+      if (!enterControl(newItem(element, role, noted, level.disabled), tag, level, walk)) return null;
     } else {
       const pointer = restyled && !outer.pointer && style.cursor === "pointer";
       const tells = noted || pointer || (walk.full ? !plain : mayBeInteractive(tag));
@@ -235,7 +235,6 @@ function enterElement(element, tag, outer, walk) {
     level.item.run += /** @type {HTMLElement} */ (dom).innerText;
     return level;
   }
-  if (level.gathers) level.transform = style.textTransform;
 
   const shadow = dom.shadowRoot;
   if (shadow) noteTree(shadow, walk);

@@ -90,7 +90,7 @@ function nativeRoleOf(dom, tag) {
     case "area":
       if (dom.hasAttribute("href") || dom.hasAttribute("xlink:href") || dom.hasAttribute("onclick")) return "link";
       // Chromium also counts one with a click listener. No script can see those, but the cursor tells.
-      return getComputedStyle(dom).cursor === "pointer" && !dom.parentElement?.closest("a,button,[role=button]") ? "link" : "";
+      return startsPointer(dom) ? "link" : "";
     case "input":
       return dom instanceof HTMLInputElement ? inputRoleOf(dom) : "";
     case "select":
@@ -118,6 +118,12 @@ function nativeRoleOf(dom, tag) {
     default:
       return ROLE_BY_TAG[tag] ?? "";
   }
+}
+
+/** @param {Element} element */
+function startsPointer(element) {
+  const parent = flatParentOf(element);
+  return getComputedStyle(element).cursor === "pointer" && !(parent && getComputedStyle(parent).cursor === "pointer");
 }
 
 /** @param {HTMLInputElement} input */

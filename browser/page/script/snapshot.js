@@ -99,13 +99,21 @@ function printItem(item, depth, level, options, lines) {
 function earnsBareLine(item, options) {
   if (item.role === "iframe") return true;
   // A clickable wrapper around a control and nothing else adds nothing to it.
-  if (item.clickable && item.children.every((child) => typeof child !== "string" && isInteractiveRole(child.role))) {
+  if (item.clickable && item.children.every(isControlItem)) {
     if (item.children.length === 0) return isVisible(item.element);
     if (!item.role || !options.full) return false;
   } else if (item.clickable) {
     return true;
   }
+  // Nor does a list item.
+  if (item.role === "listitem" && item.children.length === 1 && !options.yaml)
+    return !isControlItem(item.children[0]) && !options.compact;
   return !options.compact && (item.children.length > 0 || countsWhenEmpty(item.role));
+}
+
+/** @param {Item | string} child */
+function isControlItem(child) {
+  return typeof child !== "string" && isInteractiveRole(child.role);
 }
 
 /**

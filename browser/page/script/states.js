@@ -60,9 +60,9 @@ const ICON_CLASS =
  * @param {Item} item
  * @returns {string} such as ` [icon="trash"]`, or ""
  */
-function hintFor({ element }) {
+function hintFor({ element, role }) {
   const dom = unclobbered(element);
-  const isField = dom.matches("input,select,textarea,[contenteditable]");
+  const isField = dom.matches("input") || (isInteractiveRole(role) && !isNamedByContent(role));
   const parts = isField ? [dom] : [dom, ...Iterator.from(dom.querySelectorAll("*")).take(8).map(unclobbered)];
   /** @param {(part: Element) => string | null | undefined} read */
   const firstOf = (read) => parts.map(read).find(Boolean);

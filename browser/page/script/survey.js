@@ -3,13 +3,15 @@
 
 /**
  * @typedef {object} Survey
- * @property {Set<Element>} restyled may have a cursor, content-visibility or interactivity of their own
+ * @property {Set<Element>} restyled may set their cursor or one of the RARE_PROPERTIES
  * @property {Set<Element>} generating may have a ::before or an ::after
  * @property {Map<Element, boolean>} busy elements that may deserve a line (false) or hold one that may (true)
  */
 
 // Reading a rule costs about as much as reading the style of this many elements.
 const ELEMENTS_PER_RULE = 4;
+
+const RARE_PROPERTIES = ["content-visibility", "interactivity", "text-transform"];
 
 const mayBeInteractive = oneOfWords(
   "a button input select textarea summary label output dialog iframe frame img canvas",
@@ -97,11 +99,7 @@ function telltaleSelectors(mostRules) {
           if (rule.cssRules.length > 0) return null;
           const { style } = rule;
           if (style.content) generating.push(withoutPseudoElements(rule.selectorText));
-          if (
-            /pointer|var\(/.test(style.cursor) ||
-            style.contentVisibility ||
-            style.getPropertyValue("interactivity")
-          ) {
+          if (/pointer|var\(/.test(style.cursor) || RARE_PROPERTIES.some((name) => style.getPropertyValue(name))) {
             restyled.push(withoutPseudoElements(rule.selectorText));
           }
         } else if (rule instanceof CSSImportRule) {
