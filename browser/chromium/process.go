@@ -3,7 +3,6 @@ package chromium
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -31,29 +30,11 @@ type Process struct {
 	exited chan struct{}
 }
 
-func (o Options) arguments() []string {
-	args := []string{
-		"--remote-debugging-pipe",
-		"--user-data-dir=" + o.ProfileDir,
-		"--no-first-run",
-		"--no-default-browser-check",
-		"--disable-background-networking",
-		"--disable-component-update",
-		"--disable-sync",
-		// Without this, WebRTC goes around a context's proxy.
-		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
-	}
-	if !o.Headed {
-		args = append(args, "--headless", "--no-startup-window")
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium refuses to sandbox itself as root.
-	}
-	return append(args, o.Flags...)
-}
-
 // Start launches a browser and waits until it answers.
 func Start(ctx context.Context, options Options) (*Process, error) {
+	if err := unlockProfile(ctx, options.ProfileDir); err != nil {
+		return nil, err
+	}
 	childIn, out, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -64,10 +45,13 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 	}
 	cmd := exec.Command(options.Path, options.arguments()...)
 	cmd.ExtraFiles = []*os.File{childIn, childOut}
-	cmd.Stderr = options.Stderr
+	stderr := &tail{copyTo: options.Stderr}
+	cmd.Stderr = stderr
+	detach(cmd)
 	cmd.WaitDelay = time.Second
 	if err := errors.Join(cmd.Start(), childIn.Close(), childOut.Close()); err != nil {
-		return nil, errors.Join(fmt.Errorf("start %s: %w", options.Path, err), in.Close(), out.Close())
+		_, _ = in.Close(), out.Close()
+		return nil, launchFailure(options, err.Error(), "")
 	}
 
 	p := &Process{Conn: NewConn(in, out), cmd: cmd, exited: make(chan struct{})}
@@ -77,13 +61,20 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 	}()
 	if err := p.Browser.Do(ctx, proto.BrowserGetVersion{}, nil); err != nil {
 		p.Stop()
-		return nil, fmt.Errorf("start %s: %w", options.Path, err)
+		if ctx.Err() != nil {
+			return nil, launchFailure(options, "it did not answer in time", stderr.String())
+		}
+		return nil, launchFailure(options, cmd.ProcessState.String(), stderr.String())
 	}
 	return p, nil
 }
 
 // PID is the id of the browser's main process.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Quit reports whether a browser that Stop has ended left of its own accord,
+// rather than by a crash or a kill.
+func (p *Process) Quit() bool { return p.cmd.ProcessState.Success() }
 
 // Stop lets the browser save its profile and exit, and kills it if it does not.
 func (p *Process) Stop() {

@@ -109,6 +109,9 @@ func (c *Call) Wait(ctx context.Context, result any) error {
 	return nil
 }
 
+// Done is closed once Wait would not block.
+func (c *Call) Done() <-chan struct{} { return c.done }
+
 // settle needs conn.mu.
 func (c *Call) settle(result json.RawMessage, err error) {
 	delete(c.session.conn.calls, c.id)

@@ -1,0 +1,146 @@
+package browser
+
+import (
+	"bytes"
+	"context"
+	"image/jpeg"
+	"math"
+	"time"
+
+	"github.com/go-rod/rod/lib/proto"
+
+	"pairhub/hub/wire"
+)
+
+const (
+	liveQuality = 70
+	liveSide    = 1920
+)
+
+// screencast is a tab's live picture, shared by its viewers.
+type screencast struct {
+	// viewers each hold the newest frame that they have not shown yet.
+	viewers map[chan wire.Frame]struct{}
+	latest  *wire.Frame
+}
+
+type frameShown struct {
+	Data      []byte
+	SessionID int
+	Metadata  struct{ DeviceWidth, DeviceHeight float64 }
+}
+
+// startScreencast asks for real frames while someone looks. Otherwise it asks
+// for next to none, because only a tab that is being captured paints at full
+// speed in the background.
+func (t *tab) startScreencast() {
+	request := proto.PageStartScreencast{
+		Format: proto.PageStartScreencastFormatJpeg, Quality: new(1),
+		MaxWidth: new(keepAliveSide), MaxHeight: new(keepAliveSide), EveryNthFrame: new(1000),
+	}
+	if len(t.cast.viewers) > 0 {
+		request.Quality, request.EveryNthFrame = new(liveQuality), nil
+		request.MaxWidth, request.MaxHeight = new(liveSide), new(liveSide)
+	}
+	t.session.Send(proto.PageStopScreencast{})
+	t.session.Send(request)
+}
+
+const keepAliveSide = 16
+
+func (t *tab) followPictures() {
+	on(t, t.session, "Page.screencastFrame", func(event *frameShown) {
+		t.session.Send(proto.PageScreencastFrameAck{SessionID: event.SessionID})
+		if len(t.cast.viewers) > 0 && !isKeepAlive(event.Data) {
+			size := event.Metadata
+			t.cast.show(wire.Frame{
+				JPEG: event.Data, Width: int(math.Round(size.DeviceWidth)), Height: int(math.Round(size.DeviceHeight)),
+			})
+		}
+	})
+}
+
+// isKeepAlive recognizes a frame that was on its way when the first viewer came.
+func isKeepAlive(picture []byte) bool {
+	config, err := jpeg.DecodeConfig(bytes.NewReader(picture))
+	return err != nil || max(config.Width, config.Height) <= keepAliveSide
+}
+
+func (c *screencast) show(frame wire.Frame) {
+	c.latest = &frame
+	for viewer := range c.viewers {
+		select {
+		case <-viewer:
+		default:
+		}
+		viewer <- frame
+	}
+}
+
+// Watch implements wire.Browser. It returns nil when the tab closes.
+func (l *Local) Watch(ctx context.Context, tabID int, show func(wire.Frame)) error {
+	t, err := l.tab(tabID)
+	if err != nil {
+		return err
+	}
+	for ; t != nil; t = locked(t.browser, func() *tab { return t.successor }) {
+		if t.watch(ctx, show); ctx.Err() != nil {
+			break
+		}
+	}
+	return nil
+}
+
+func (t *tab) watch(ctx context.Context, show func(wire.Frame)) {
+	viewer := make(chan wire.Frame, 1)
+	t.update(func() {
+		if t.cast.viewers == nil {
+			t.cast.viewers = map[chan wire.Frame]struct{}{}
+		}
+		t.cast.viewers[viewer] = struct{}{}
+		switch {
+		case t.cast.latest != nil:
+			viewer <- *t.cast.latest
+		case len(t.cast.viewers) == 1:
+			t.startScreencast()
+		}
+	})
+	defer t.update(func() {
+		if delete(t.cast.viewers, viewer); len(t.cast.viewers) > 0 {
+			return
+		}
+		if t.cast.latest = nil; t.awake {
+			t.startScreencast()
+		} else {
+			t.session.Send(proto.PageStopScreencast{})
+		}
+	})
+	// A page that is still may have no new frame to give.
+	still := time.AfterFunc(300*time.Millisecond, func() { t.showStill(ctx) })
+	defer still.Stop()
+	for {
+		select {
+		case frame := <-viewer:
+			still.Stop()
+			show(frame)
+		case <-t.gone:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (t *tab) showStill(ctx context.Context) {
+	size, err := t.currentViewport(ctx)
+	var picture proto.PageCaptureScreenshotResult
+	request := proto.PageCaptureScreenshot{Format: proto.PageCaptureScreenshotFormatJpeg, Quality: new(liveQuality)}
+	if err != nil || t.session.Do(ctx, request, &picture) != nil {
+		return
+	}
+	t.update(func() {
+		if t.cast.latest == nil && len(t.cast.viewers) > 0 {
+			t.cast.show(wire.Frame{JPEG: picture.Data, Width: size.width, Height: size.height})
+		}
+	})
+}
