@@ -8,6 +8,7 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(V
 TOOLS ?= $(CURDIR)/.tools
 GOLANGCI := $(TOOLS)/v2.15.0/golangci-lint
 TEMPL := $(TOOLS)/v0.3.1118/templ
+NATS_SERVER := $(TOOLS)/v2.15.3/nats-server
 LINTERS := .lint/node_modules
 FIXTURES := hub/hubtest/testdata/node_modules
 
@@ -21,9 +22,9 @@ run: build
 	@bin/pairhub dashboard
 	@bin/pairhub pair-agent
 
-test: build $(FIXTURES)
+test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc
-	go test -race -p 1 -timeout 40m ./...
+	PAIRHUB_TEST_NATS_SERVER=$(NATS_SERVER) go test -race -p 1 -timeout 40m ./...
 
 lint: lint-go lint-js
 
@@ -47,3 +48,6 @@ $(TOOLS)/%/golangci-lint:
 
 $(TOOLS)/%/templ:
 	GOBIN=$(@D) go install github.com/a-h/templ/cmd/templ@$*
+
+$(TOOLS)/%/nats-server:
+	GOBIN=$(@D) go install github.com/nats-io/nats-server/v2@$*
