@@ -25,6 +25,9 @@ type task struct {
 	steps  []wire.Request
 	onStep func(wire.Step)
 	cancel context.CancelCauseFunc
+	// began is the task's command.started event with the page it began on, once
+	// it runs. Hub.mu guards it.
+	began *wire.Event
 }
 
 // Pending is a command that has its place in line. It must be called once, to
@@ -272,6 +275,7 @@ func (t *task) note(event wire.Event) uint64 {
 	if t.tab != nil && event.Type == wire.CommandFinished && t.member.mayUse(t.tab) && !t.tab.profile.takenOver {
 		event.URL = t.tab.url
 	}
+	t.display(event)
 	t.hub.mu.Unlock()
 	return t.hub.record(t.member, event)
 }

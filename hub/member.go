@@ -42,6 +42,8 @@ type member struct {
 	tasks     map[*task]struct{}
 	inFlight  int
 	sockets   int
+	// last is the event of the latest command to end.
+	last *wire.Event
 
 	// changed is closed and replaced when a pause, takeover or handoff begins or ends.
 	changed chan struct{}

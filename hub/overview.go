@@ -31,6 +31,8 @@ type AgentView struct {
 	Allowed, Lent []string
 	TakenOver     bool
 	Tabs          []TabView
+	// Running is the newest command under way, and Last the latest to end. Either may be nil.
+	Running, Last *wire.Event
 }
 
 // TabView is one tab. Its title and dialog are page-written.
@@ -43,6 +45,8 @@ type TabView struct {
 	// Private says that the tab has shown the dashboard or another local page.
 	Private bool
 	Dialog  *wire.Dialog
+	// Acted is the command that last changed this page, or nil.
+	Acted *wire.Event
 }
 
 // Overview reports the state of everything.
@@ -69,7 +73,12 @@ func (o *Operator) Overview() Overview {
 
 // viewOf needs h.mu.
 func (h *Hub) viewOf(m *member, row wire.AgentInfo) AgentView {
-	view := AgentView{AgentInfo: row, Lent: m.profile.lent, TakenOver: m.profile.takenOver}
+	view := AgentView{AgentInfo: row, Lent: m.profile.lent, TakenOver: m.profile.takenOver, Last: m.last}
+	for t := range m.tasks {
+		if t.began != nil && (view.Running == nil || t.began.Time.After(view.Running.Time.Time)) {
+			view.Running = t.began
+		}
+	}
 	current := slices.Collect(maps.Values(m.current))
 	for _, t := range h.tabsWhere(func(t *tab) bool { return t.owner == m || m.mayUse(t) && slices.Contains(current, t.id) }) {
 		scrub := t.profile.secrets.scrub
@@ -77,8 +86,29 @@ func (h *Hub) viewOf(m *member, row wire.AgentInfo) AgentView {
 			ID: t.id, URL: wire.OneLine(scrub(t.url), 500), Title: scrub(t.title), Current: slices.Contains(current, t.id),
 			Asleep: !t.open, Private: t.private, Dialog: t.dialog,
 		})
+		if t.actedAt == t.url {
+			view.Tabs[len(view.Tabs)-1].Acted = t.acted
+		}
 	}
 	return view
+}
+
+// display keeps a command's event for the overview. It needs Hub.mu.
+func (t *task) display(event wire.Event) {
+	event.Time, event.Agent, event.URL = wire.At(time.Now()), t.member.name, ""
+	if event.Type == wire.CommandStarted {
+		if t.tab != nil {
+			event.URL = t.tab.url
+		}
+		t.began = &event
+		return
+	}
+	event.Error = t.member.profile.secrets.scrub(event.Error)
+	t.member.last = &event
+	if t.began != nil && t.tab != nil && t.steps == nil && !t.call.ReadOnly {
+		t.tab.acted, t.tab.actedAt = &event, t.began.URL
+	}
+	t.began = nil
 }
 
 type counters struct {

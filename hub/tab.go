@@ -37,6 +37,10 @@ type tab struct {
 	private bool
 	// byHand marks a tab that the person opened and no command has used.
 	byHand bool
+	// acted is the event of the latest command that changed the page, and actedAt
+	// the address at which it began.
+	acted   *wire.Event
+	actedAt string
 	// queue holds the commands that want the tab; the first has it.
 	queue []*turn
 }
