@@ -3,6 +3,7 @@ package page
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -160,9 +161,70 @@ func (f *frame) child(ctx context.Context, ref int) (*frame, error) {
 	}
 	// A root element names the frame that it is in.
 	if id := reply.Node.FrameID; id != "" && id != w.frameID {
+		f.page.noteOwner(id, frameOwner{world: w, ref: ref})
 		return &frame{page: f.page, id: id}, nil
 	}
 	return nil, wire.Fail(wire.CodeNotFound, refSelector(ref)+" is not a frame", "Name an iframe element.")
+}
+
+// frameOwner is the iframe element that shows a frame.
+type frameOwner struct {
+	world *world
+	ref   int
+}
+
+func (p *Page) noteOwner(id proto.PageFrameID, owner frameOwner) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.owners) >= keptRuns {
+		maps.DeleteFunc(p.owners, func(id proto.PageFrameID, _ frameOwner) bool { return p.worlds[id] == nil })
+	}
+	p.owners[id] = owner
+}
+
+// owners returns the iframe elements around a document, innermost first.
+func (w *world) owners() []frameOwner {
+	w.page.mu.Lock()
+	defer w.page.mu.Unlock()
+	var chain []frameOwner
+	for owner, ok := w.page.owners[w.frameID]; ok; owner, ok = w.page.owners[owner.world.frameID] {
+		chain = append(chain, owner)
+	}
+	return chain
+}
+
+// frame returns the frame that shows, or showed, the document.
+func (w *world) frame() *frame {
+	w.page.mu.Lock()
+	defer w.page.mu.Unlock()
+	return w.page.frameOf(w.frameID)
+}
+
+// walk visits the frame and then those inside it, until visit returns true. It
+// reports whether that happened. Frames that go meanwhile are left out.
+func (f *frame) walk(ctx context.Context, visit func(f *frame, isVisible bool) (bool, error)) (bool, error) {
+	type stop struct {
+		frame     *frame
+		isVisible bool
+	}
+	for queue := []stop{{f, true}}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		done, err := visit(at.frame, at.isVisible)
+		if done || err != nil && at.frame == f {
+			return done, err
+		}
+		var elements []struct {
+			Ref       int
+			IsVisible bool
+		}
+		_ = at.frame.call(ctx, "frameElements", &elements)
+		for _, element := range elements {
+			if child, err := at.frame.child(ctx, element.Ref); err == nil {
+				queue = append(queue, stop{child, at.isVisible && element.IsVisible})
+			}
+		}
+	}
+	return false, context.Cause(ctx)
 }
 
 // pause waits for a while, or returns why ctx ended.

@@ -7,6 +7,7 @@ package page
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"sync"
 
@@ -38,8 +39,14 @@ type Page struct {
 	topID    proto.PageFrameID
 	selected proto.PageFrameID // empty for the top frame
 	worlds   map[proto.PageFrameID]*world
-	refs     refLedger
-	seen     snapshotMemory
+	// pageWorlds holds the id of the page's own world in each frame.
+	pageWorlds map[proto.PageFrameID]string
+	owners     map[proto.PageFrameID]frameOwner
+	refs       refLedger
+	chooser    chooserWatch
+	dragged    chan json.RawMessage
+	clipboard  string
+	seen       snapshotMemory
 }
 
 // Handler performs one command.
@@ -57,12 +64,15 @@ func HandlerFor(command string) Handler {
 // call it on a paused target. Page.enable and Runtime.enable must come after it.
 func Attach(session *chromium.Session, options Options) *Page {
 	p := &Page{
-		session:   session,
-		target:    session.Send(proto.TargetGetTargetInfo{}),
-		uploadDir: options.UploadDir,
-		turn:      make(chan struct{}, 1),
-		worlds:    map[proto.PageFrameID]*world{},
-		refs:      refLedger{last: options.LastRef},
+		session:    session,
+		target:     session.Send(proto.TargetGetTargetInfo{}),
+		uploadDir:  options.UploadDir,
+		turn:       make(chan struct{}, 1),
+		worlds:     map[proto.PageFrameID]*world{},
+		pageWorlds: map[proto.PageFrameID]string{},
+		owners:     map[proto.PageFrameID]frameOwner{},
+		chooser:    chooserWatch{opened: make(chan chooser, 1), sessions: map[*chromium.Session]bool{}},
+		refs:       refLedger{last: options.LastRef},
 	}
 	p.AttachFrame(session)
 	return p
@@ -74,6 +84,7 @@ func (p *Page) AttachFrame(session *chromium.Session) {
 	p.sessions = append(slices.DeleteFunc(slices.Clone(p.sessions), hasEnded), session)
 	p.mu.Unlock()
 	p.followWorlds(session)
+	p.followChoosers(session)
 	session.Send(proto.PageAddScriptToEvaluateOnNewDocument{Source: bundle(), WorldName: worldName, RunImmediately: true})
 }
 

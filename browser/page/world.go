@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -31,16 +30,21 @@ type contextCreated struct {
 	Context struct {
 		UniqueID string
 		Name     string
-		AuxData  struct{ FrameID proto.PageFrameID }
+		AuxData  struct {
+			FrameID   proto.PageFrameID
+			IsDefault bool
+		}
 	}
 }
 
 func (p *Page) followWorlds(session *chromium.Session) {
 	chromium.On(session, "Runtime.executionContextCreated", func(event *contextCreated) {
-		if created := event.Context; created.Name == worldName {
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			frameID := created.AuxData.FrameID
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		created, frameID := event.Context, event.Context.AuxData.FrameID
+		if created.AuxData.IsDefault {
+			p.pageWorlds[frameID] = created.UniqueID
+		} else if created.Name == worldName {
 			p.worlds[frameID] = &world{page: p, session: session, frameID: frameID, id: created.UniqueID}
 		}
 	})
@@ -61,6 +65,9 @@ func (p *Page) dropWorlds(isGone func(*world) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.worlds, func(_ proto.PageFrameID, w *world) bool { return isGone(w) })
+	if len(p.pageWorlds) > keptRuns {
+		maps.DeleteFunc(p.pageWorlds, func(id proto.PageFrameID, _ string) bool { return p.worlds[id] == nil })
+	}
 }
 
 // worldByID needs p.mu. It returns nil for a world that has gone.
@@ -123,38 +130,53 @@ func (w *world) release(object proto.RuntimeRemoteObjectID) {
 
 // run calls one of the bundle's entrances. With no value to decode into, it returns a handle.
 func (w *world) run(ctx context.Context, value any, entrance string, args ...any) (proto.RuntimeRemoteObjectID, error) {
-	request := chromium.Raw{Method: "Runtime.callFunctionOn", Params: map[string]any{
-		"functionDeclaration": callSource,
-		"uniqueContextId":     w.id,
-		"arguments":           []map[string]any{{"value": entrance}, {"value": args}},
-		"returnByValue":       value != nil,
-		"awaitPromise":        true,
-	}}
-	for installed := false; ; installed = true {
-		var reply struct {
-			Result struct {
-				Type     string
-				Value    any
-				ObjectID proto.RuntimeRemoteObjectID
-			}
-			ExceptionDetails *struct{ Exception struct{ Description string } }
-		}
-		reply.Result.Value = value
-		err := w.session.Do(ctx, request, &reply)
-		switch {
-		case err != nil:
-			return "", w.classify(err)
-		case reply.ExceptionDetails != nil:
-			return "", wire.Fail(wire.CodePageRefused, "The page could not be examined", "Try again, or reload the page.").
-				Quoting(reply.ExceptionDetails.Exception.Description)
-		case reply.Result.Type != "undefined":
-			return reply.Result.ObjectID, nil
-		case installed:
-			return "", fmt.Errorf("the page script has no %s", entrance)
-		}
+	object, err := w.await(ctx, w.start(value != nil, entrance, args...), value)
+	if errors.Is(err, errNoScript) {
 		// Chromium runs no script by itself in a document that may not have any.
 		w.session.Send(proto.RuntimeEvaluate{Expression: bundle(), UniqueContextID: w.id})
+		return w.await(ctx, w.start(value != nil, entrance, args...), value)
 	}
+	return object, err
+}
+
+var errNoScript = errors.New("the page script is not installed")
+
+func (w *world) start(byValue bool, entrance string, args ...any) *chromium.Call {
+	return w.session.Send(chromium.Raw{Method: "Runtime.callFunctionOn", Params: map[string]any{
+		"functionDeclaration": callSource,
+		"uniqueContextId":     w.id,
+		"arguments":           []map[string]any{{"value": entrance}, {"value": append([]any{}, args...)}},
+		"returnByValue":       byValue,
+		"awaitPromise":        true,
+	}})
+}
+
+func (w *world) await(ctx context.Context, call *chromium.Call, value any) (proto.RuntimeRemoteObjectID, error) {
+	var reply evaluation
+	reply.Result.Value = value
+	switch err := call.Wait(ctx, &reply); {
+	case err != nil:
+		return "", w.classify(err)
+	case reply.ExceptionDetails != nil:
+		return "", wire.Fail(wire.CodePageRefused, "The page could not be examined", "Try again, or reload the page.").
+			Quoting(reply.ExceptionDetails.Exception.Description)
+	case reply.Result.Type == "undefined":
+		return "", errNoScript
+	}
+	return reply.Result.ObjectID, nil
+}
+
+// evaluation is the reply to a script.
+type evaluation struct {
+	Result           remoteValue
+	ExceptionDetails *struct{ Exception remoteValue }
+}
+
+type remoteValue struct {
+	Type        string
+	Value       any
+	Description string
+	ObjectID    proto.RuntimeRemoteObjectID
 }
 
 // classify turns the many ways in which Chromium says that a document has gone into errWorldGone.

@@ -25,4 +25,4 @@ async function enter(name, args, lastInTab, lastHere) {
 }
 
 // A symbol, because a page's element ids show up as globals here too.
-Reflect.set(globalThis, Symbol.for("pairhub"), { enter, liveElement });
+Reflect.set(globalThis, Symbol.for("pairhub"), { enter, liveElement, endWatch, watchReport: () => watchReport });

@@ -20,14 +20,18 @@ function followTitle() {
 }
 
 if (window === top) {
-  if (document.readyState === "loading") addEventListener("DOMContentLoaded", followTitle, { capture: true, once: true });
+  if (document.readyState === "loading")
+    addEventListener("DOMContentLoaded", followTitle, { capture: true, once: true });
   else followTitle();
 }
 
 // This hears of links that are in no document too, as scripts make them for a download.
-/** @type {EventTarget | undefined} */ (Reflect.get(globalThis, "navigation"))?.addEventListener("navigate", (event) => {
-  if (typeof Reflect.get(event, "downloadRequest") === "string") reportToTab({ download: true });
-});
+/** @type {EventTarget | undefined} */ (Reflect.get(globalThis, "navigation"))?.addEventListener(
+  "navigate",
+  (event) => {
+    if (typeof Reflect.get(event, "downloadRequest") === "string") reportToTab({ download: true });
+  },
+);
 
 api.followTitle = followTitle;
 

@@ -2,6 +2,7 @@
 package npm
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,8 +37,7 @@ var installed = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	// npm writes this file last.
-	if _, err := os.Stat(filepath.Join(dir, "node_modules", ".package-lock.json")); err == nil {
+	if isComplete(dir) {
 		return dir, nil
 	}
 	install := exec.Command("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
@@ -47,3 +47,25 @@ var installed = sync.OnceValues(func() (string, error) {
 	}
 	return dir, nil
 })
+
+// isComplete reports whether each package is installed in the version that package.json pins.
+func isComplete(dir string) bool {
+	read := func(name string, into any) bool {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		return err == nil && json.Unmarshal(data, into) == nil
+	}
+	var wanted struct{ DevDependencies map[string]string }
+	var have struct {
+		Packages map[string]struct{ Version string }
+	}
+	// npm writes its own record last.
+	if !read("package.json", &wanted) || !read("node_modules/.package-lock.json", &have) {
+		return false
+	}
+	for name, version := range wanted.DevDependencies {
+		if have.Packages["node_modules/"+name].Version != version {
+			return false
+		}
+	}
+	return true
+}
