@@ -47,7 +47,7 @@ func TestHTMLAttrsAndCSSReadAnElement(t *testing.T) {
 	holdsAll(t, tab.Read("html"), "<!DOCTYPE html>\n<html><head></head><body><p id=\"a\"")
 	sameJSON(t, tab.Read("attrs", "#a"), `{"id":"a","data-n":"1 < 2","style":"font-size:20px;--Tone:warm"}`)
 	for property, want := range map[string]string{"font-size": "20px", "fontSize": "20px", "FONT-SIZE": "20px", "--Tone": "warm"} {
-		sameLines(t, tab.Read("css", "#a", property), want)
+		sameLines(t, tab.Read("css", "#a", "--", property), want)
 	}
 	tab.Fails(wire.CodeUsage, "css", "#a", "colour")
 	tab.Fails(wire.CodeNotFound, "attrs", "#none")

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -40,6 +41,8 @@ type pageGeometry struct {
 	View          area
 	Width, Height float64
 	PixelRatio    float64
+	// FillsScreen is true of a viewport that was set, and false of one that a window decides.
+	FillsScreen bool
 }
 
 func (p *Page) geometry(ctx context.Context) (pageGeometry, error) {
@@ -163,34 +166,25 @@ func (p *Page) captureElement(ctx context.Context, name, selector string) (wire.
 	if err != nil {
 		return wire.File{}, err
 	}
-	var ref int
-	w, err := f.callIn(ctx, "revealForPicture", &ref, selector)
+	var box wire.Box
+	w, err := f.callIn(ctx, "revealForPicture", &box, selector)
 	if err != nil {
 		return wire.File{}, err
 	}
-	box, err := w.boxInViewport(ctx, ref)
-	if err != nil {
-		return wire.File{}, err
+	for _, owner := range w.owners() {
+		// Another process scrolls, and draws what that reveals, in its own time.
+		var view frameView
+		err := errors.Join(w.call(ctx, "drawn", nil), owner.world.call(ctx, "drawn", nil))
+		if err = cmp.Or(err, owner.world.call(ctx, "viewportOf", &view, owner.ref)); err != nil {
+			return wire.File{}, err
+		}
+		box = view.box(box)
 	}
 	g, err := p.geometry(ctx)
 	if err != nil {
 		return wire.File{}, err
 	}
 	return p.capturePart(ctx, name, g, area{box.X + g.View.X, box.Y + g.View.Y, box.Width, box.Height})
-}
-
-func (w *world) boxInViewport(ctx context.Context, ref int) (area, error) {
-	object, err := w.object(ctx, ref)
-	if err != nil {
-		return area{}, err
-	}
-	defer w.release(object)
-	var reply proto.DOMGetContentQuadsResult
-	if err := w.session.Do(ctx, proto.DOMGetContentQuads{ObjectID: object}, &reply); err != nil {
-		return area{}, w.classify(err)
-	}
-	box := reply.Box()
-	return area{box.X, box.Y, box.Width, box.Height}, nil
 }
 
 func (p *Page) prettyScreenshot(ctx context.Context, job wire.Job) (wire.Outcome, error) {
@@ -238,14 +232,20 @@ func (p *Page) widen(ctx context.Context, width int) (restore func(), err error)
 		return nil, err
 	}
 	resize := func(width int) *chromium.Call {
+		height := int(before.View.Height)
 		return p.session.Send(proto.EmulationSetDeviceMetricsOverride{
-			Width: width, Height: int(before.View.Height), DeviceScaleFactor: before.PixelRatio,
+			Width: width, Height: height, DeviceScaleFactor: before.PixelRatio, ScreenWidth: &width, ScreenHeight: &height,
 		})
 	}
 	restore = func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), restorePatience)
 		defer cancel()
-		_ = resize(int(before.View.Width)).Wait(ctx, nil) // A tab that does not answer has nothing to restore.
+		// A tab that does not answer has nothing to restore.
+		if before.FillsScreen {
+			_ = resize(int(before.View.Width)).Wait(ctx, nil)
+		} else {
+			_ = p.session.Do(ctx, proto.EmulationClearDeviceMetricsOverride{}, nil)
+		}
 	}
 	if err := resize(width).Wait(ctx, nil); err != nil {
 		restore()

@@ -132,8 +132,8 @@ function walkFrom(start, root, walk) {
     if (!level.listed) level.next = level.gathers ? nextNode.call(node) : nextElement.call(node);
     if (type === Node.ELEMENT_NODE) {
       level = enterElement(/** @type {Element} */ (node), tagOf.call(node), level, walk) ?? level;
-    } else if (type === Node.TEXT_NODE && level.gathers && level.visible) {
-      level.item.run += transformed(dataOf.call(node), level.transform);
+    } else if (type === Node.TEXT_NODE && level.gathers) {
+      level.item.run += level.visible ? transformed(dataOf.call(node), level.transform) : " ";
     }
   }
 }

@@ -1,5 +1,13 @@
 // Text, links, styles, media, metadata and timings.
 
+// `content-visibility: auto` keeps what is out of view from being laid out, and innerText leaves that out.
+let defersLayout = false;
+addEventListener("contentvisibilityautostatechange", noteDeferredLayout, { capture: true, once: true });
+
+function noteDeferredLayout() {
+  defersLayout = true;
+}
+
 /** @param {string} selector */
 function scopeOf(selector) {
   return selector ? findOne(selector) : (document.body ?? document.documentElement);
@@ -12,7 +20,9 @@ function readText(selector) {
   if (scope instanceof HTMLInputElement || scope instanceof HTMLTextAreaElement) {
     return isSecret(scope) && scope.value ? REDACTED : scope.value;
   }
-  return flatTextOf(scope, elementsAroundShadows(scope));
+  if (defersLayout) return flatTextOf(scope, () => true);
+  const around = elementsAroundShadows(scope);
+  return flatTextOf(scope, (element) => around.has(element));
 }
 
 /**
@@ -44,15 +54,21 @@ function elementsAroundShadows(scope) {
 
 /**
  * @param {Element} scope
- * @param {Set<Element>} opened elements to read child by child
+ * @param {(element: Element) => boolean} isOpened whether to read an element child by child
  */
 function flatTextOf(scope, opened) {
-  let text = "";
+  /** @type {string[]} */
+  const parts = [];
+  /** @param {string} part */
+  const add = (part) => {
+    const fresh = part.startsWith(" ") && parts.at(-1)?.endsWith(" ") ? part.slice(1) : part;
+    if (fresh) parts.push(fresh);
+  };
   /** @type {(Element | string)[]} */
   const pending = [scope];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     if (typeof next === "string") {
-      text += text.endsWith(" ") && next.startsWith(" ") ? next.slice(1) : next;
+      add(next);
       continue;
     }
     const dom = unclobbered(next);
@@ -61,11 +77,12 @@ function flatTextOf(scope, opened) {
       continue;
     const isInline = /^(inline|contents)/.test(style.display) && dom.localName !== "br";
     const gap = isInline ? "" : style.display === "table-cell" ? "\t" : "\n";
-    if (next instanceof HTMLElement && !opened.has(next) && style.display !== "contents") {
-      text += gap + /** @type {HTMLElement} */ (dom).innerText + (gap === "\t" ? "" : gap);
+    if (next instanceof HTMLElement && !isOpened(next) && style.display !== "contents") {
+      add(gap + /** @type {HTMLElement} */ (dom).innerText + (gap === "\t" ? "" : gap));
       continue;
     }
-    text += gap;
+    add(gap);
+    if (drawsNoChildren(dom.localName)) continue;
     pending.push(gap === "\t" ? "" : gap);
     for (const child of flatChildrenOf(next).reverse()) {
       if (child instanceof Element) pending.push(child);
@@ -74,7 +91,7 @@ function flatTextOf(scope, opened) {
       }
     }
   }
-  return text;
+  return parts.join("");
 }
 
 function readLinks() {

@@ -191,11 +191,12 @@ function pageGeometry() {
     width: Math.max(root?.scrollWidth ?? 0, innerWidth),
     height: Math.max(root?.scrollHeight ?? 0, innerHeight),
     pixelRatio: devicePixelRatio,
+    fillsScreen: screen.width === innerWidth && screen.height === innerHeight,
   };
 }
 
 /**
- * Brings an element into view for its picture.
+ * Brings an element into view for its picture, and returns its box there.
  * @param {string} selector
  */
 function revealForPicture(selector) {
@@ -208,7 +209,10 @@ function revealForPicture(selector) {
     );
   }
   unclobbered(element).scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  return refOf(element);
+  const contents = document.createRange();
+  contents.selectNodeContents(element);
+  const own = unclobbered(element).getBoundingClientRect();
+  return (own.width > 0 && own.height > 0 ? own : contents.getBoundingClientRect()).toJSON();
 }
 
 Object.assign(api, {
