@@ -56,7 +56,7 @@ function elementsAroundShadows(scope) {
  * @param {Element} scope
  * @param {(element: Element) => boolean} isOpened whether to read an element child by child
  */
-function flatTextOf(scope, opened) {
+function flatTextOf(scope, isOpened) {
   /** @type {string[]} */
   const parts = [];
   /** @param {string} part */
