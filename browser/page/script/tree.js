@@ -28,11 +28,12 @@ function closestMatch(element, css) {
 function rootsUnder(scope) {
   /** @type {(Document | Element | ShadowRoot)[]} */
   const roots = [scope];
-  if (scope instanceof Element && scope.shadowRoot) roots.push(scope.shadowRoot);
+  if (scope instanceof Element && scope.shadowRoot instanceof ShadowRoot) roots.push(scope.shadowRoot);
   for (const root of roots) {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      const shadow = /** @type {Element} */ (node).shadowRoot;
+    // Each element that a script touches costs a wrapper, and these common ones cannot be hosts.
+    const hosts = unclobbered(root).querySelectorAll(":not(a,li,code,em,td,tr,dd,dt,option,path,form)");
+    for (let i = 0, count = hosts.length; i < count; i++) {
+      const shadow = hosts[i].shadowRoot;
       if (shadow) roots.push(shadow);
     }
   }
@@ -41,7 +42,7 @@ function rootsUnder(scope) {
 
 /** querySelectorAll in the scope and in each shadow root below it. @param {Document | Element} scope @param {string} css */
 function queryDeep(scope, css) {
-  return rootsUnder(scope).flatMap((root) => [...root.querySelectorAll(css)]);
+  return rootsUnder(scope).flatMap((root) => [...unclobbered(root).querySelectorAll(css)]);
 }
 
 /** The focused element, inside shadow roots too. */
