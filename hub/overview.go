@@ -21,6 +21,8 @@ type Overview struct {
 	Requests []wire.PairingRequest
 	Needs    []Need
 	Tunnel   wire.TunnelStatus
+	// Nodes is nil unless agents run on other machines.
+	Nodes []wire.Node
 }
 
 // AgentView is one agent with its tabs.
@@ -53,6 +55,7 @@ type TabView struct {
 func (o *Operator) Overview() Overview {
 	h := o.hub
 	overview := Overview{Mode: h.options.Mode, LocalURL: h.localURL(), Requests: o.Requests(), Tunnel: o.Tunnel()}
+	overview.Nodes, _ = o.Nodes()
 	rows := o.Agents()
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -55,6 +55,7 @@ func (h *Hub) operatorStatus() []string {
 	if tunnel := h.options.Daemon.Tunnel(); tunnel.URL != "" || tunnel.Problem != "" {
 		lines = append(lines, "Tunnel: "+tunnel.String())
 	}
+	lines = append(lines, h.nodeStatus()...)
 	agents := h.registry.List()
 	lines = append(lines, fmt.Sprintf("Agents: %d", len(agents)))
 	for _, agent := range agents {

@@ -18,7 +18,8 @@ import (
 func home(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
-	for name := range strings.FieldsSeq("GSTACK_HOME GSTACK_PAIR_AGENT NGROK_AUTHTOKEN NGROK_DOMAIN XDG_CONFIG_HOME LOCALAPPDATA") {
+	for name := range strings.FieldsSeq(`GSTACK_HOME GSTACK_PAIR_AGENT NGROK_AUTHTOKEN NGROK_DOMAIN
+		XDG_CONFIG_HOME LOCALAPPDATA`) {
 		t.Setenv(name, "")
 	}
 	for name, text := range files {
@@ -138,7 +139,8 @@ func TestTheNgrokTokenComesFromTheFirstPlaceThatHasOne(t *testing.T) {
 		".ngrok2/ngrok.yml":       "\ufeffversion: \"2\"\r\nauthtoken: from_v2\r\n",
 	})
 	t.Setenv("NGROK_AUTHTOKEN", " from_variable\n")
-	if got, err := config.Ngrok(dir); got != (config.NgrokSettings{Authtoken: "from_variable", Domain: "a.test", Source: "NGROK_AUTHTOKEN"}) {
+	first := config.NgrokSettings{Authtoken: "from_variable", Domain: "a.test", Source: "NGROK_AUTHTOKEN"}
+	if got, err := config.Ngrok(dir); got != first {
 		t.Errorf("got %v, %v", got, err)
 	}
 	t.Setenv("NGROK_AUTHTOKEN", "")

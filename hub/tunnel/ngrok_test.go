@@ -66,7 +66,8 @@ func exercise(t *testing.T, client *http.Client, url string) *websocket.Conn {
 	if string(must(io.ReadAll(response.Body))) != body || !strings.HasPrefix(response.Header.Get("Client"), "127.0.0.1:") {
 		t.Errorf("the body changed, or the client is not %q", response.Header.Get("Client"))
 	}
-	socket, _, err := websocket.Dial(t.Context(), url+"/ws", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial does.
+	options := &websocket.DialOptions{HTTPClient: client}
+	socket, _, err := websocket.Dial(t.Context(), url+"/ws", options) //nolint:bodyclose // Dial does.
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,8 +13,8 @@ import (
 	"pairhub/hub/wire"
 )
 
-// SkipWarningHeader, with any value, takes a request past the page that ngrok's
-// free plan shows to clients that look like a browser.
+// SkipWarningHeader takes a request past the page that ngrok's free plan shows
+// to clients that look like a browser. Any value will do.
 const SkipWarningHeader = "ngrok-skip-browser-warning"
 
 // Options say where to listen. With Listen it is one's own address, else ngrok.
