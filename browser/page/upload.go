@@ -90,7 +90,10 @@ func (p *Page) upload(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 		return a.end("", err)
 	}
 	a.setTarget(ctx, w, plan.Target)
-	dir, err := os.MkdirTemp(p.uploadDir, "upload-")
+	if err := os.MkdirAll(p.uploadDir, 0o700); err != nil {
+		return a.end("", err)
+	}
+	dir, err := os.MkdirTemp(p.uploadDir, "")
 	if err != nil {
 		return a.end("", err)
 	}

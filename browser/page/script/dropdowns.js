@@ -5,6 +5,7 @@ const OPTION_ROLES = "[role=option],[role^=menuitem],[role=treeitem],[role=radio
 const OPTION_LOOKS = ".item,.option,.dropdown-item,[data-value],li";
 const POPUP_ROLES = "[role=listbox],[role=menu],[role=tree],[role=radiogroup]";
 const POPUP_LOOKS = ".menu,.dropdown-menu,.ts-dropdown";
+const OPENERS = "[role=combobox],[aria-haspopup],[aria-expanded]";
 const WRAPPERS = ".ui.dropdown,.ts-wrapper";
 
 /** @param {Element} option */
@@ -133,6 +134,8 @@ class Dropdown {
     this.widget = widgetAround(element);
     /** What was in sight before it opened. @type {Set<Element> | null} */
     this.seenBefore = null;
+    /** What it was last seen to open. @type {Element[]} */
+    this.opened = [];
     /** The labels that it has offered. @type {Set<string>} */
     this.offered = new Set();
     /** @type {{option: Element, label: string, shown: string[]} | null} */
@@ -151,8 +154,8 @@ class Dropdown {
     });
     const own = this.parts(`${POPUP_ROLES},${POPUP_LOOKS}`).filter((part) => !part.matches(WRAPPERS));
     const next = this.widget.nextElementSibling;
-    const isOwnNext = next?.matches(`${POPUP_ROLES},${POPUP_LOOKS}`) && named.length + own.length === 0;
-    return [...named, ...own, ...(next && isOwnNext ? [next] : [])];
+    if (named.length + own.length > 0) return [...named, ...own];
+    return next?.matches(`${POPUP_ROLES},${POPUP_LOOKS}`) && this.parts(OPENERS).length > 0 ? [next] : this.opened;
   }
 
   /** The options in sight: those of its popups, or else whatever opening it has revealed. */
@@ -198,6 +201,7 @@ class Dropdown {
       unclobbered(element).checkVisibility({ visibilityProperty: true, opacityProperty: true }),
     );
     this.seenBefore = new Set(inSight);
+    this.opened = [];
     const input = /** @type {HTMLElement | undefined} */ (
       this.parts("input:not([type=hidden])").find((part) => isVisible(part))
     );
@@ -209,6 +213,14 @@ class Dropdown {
     revealElement(this.widget);
     input.focus({ preventScroll: true });
     return focusedElement() === input ? null : this.widget;
+  }
+
+  /** Remembers the popup too, because what appears after the click is the choice and no option. @param {Element} option */
+  notePick(option) {
+    const popups = this.popups();
+    const revealed = lineageOf(option).filter((at) => !this.seenBefore?.has(at));
+    this.opened = popups.length ? popups : revealed.slice(-1);
+    this.pick = { option, label: optionLabel(option), shown: this.shown() };
   }
 
   /** Whether the page has taken the option that was clicked. */
@@ -256,10 +268,7 @@ api.beginSelect = (selector, values) => {
     }
     element = standIn;
   }
-  if (
-    (submitsOnClick(element) && !element.matches("[aria-haspopup],[aria-expanded],[role=combobox]")) ||
-    element.matches(TOGGLES)
-  ) {
+  if ((submitsOnClick(element) && !element.matches(OPENERS)) || element.matches(TOGGLES)) {
     throw wrongKind(element, "is not a dropdown", "Use click or check.");
   }
   dropdown = new Dropdown(element);
@@ -275,13 +284,16 @@ api.findOption = (/** @type {string} */ wanted) => {
   for (const option of options) dropdown.offered.add(optionLabel(option));
   const option = optionFor(options, wanted);
   const shown = dropdown.shown();
-  if (option) dropdown.pick = { option, label: optionLabel(option), shown };
+  if (option) dropdown.notePick(option);
+  const isOpen = options.length > 0 || dropdown.parts("[aria-expanded=true]").length > 0;
   if (option?.matches(".disabled")) throw notReady(option, "is disabled");
   return {
     ref: option && refOf(option),
     // Dropdowns that take several options stop offering the ones that they hold.
-    isChosen: option ? isTicked(option) : options.length > 0 && shown.some((text) => readAlike(text, wanted)),
-    isOpen: options.length > 0 || dropdown.parts("[aria-expanded=true]").length > 0,
+    isChosen: option
+      ? isTicked(option)
+      : (isOpen || dropdown.offered.size > 0) && shown.some((text) => readAlike(text, wanted)),
+    isOpen,
     canSearch: !!dropdown.searchBox(),
   };
 };

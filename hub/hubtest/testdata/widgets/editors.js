@@ -16,7 +16,11 @@ function box(id) {
 }
 
 const monaco = editor.create(box("monaco"), { value: OLD, language: "javascript" });
-const monacoTextarea = editor.create(box("monaco-textarea"), { value: OLD, language: "javascript", editContext: false });
+const monacoTextarea = editor.create(box("monaco-textarea"), {
+  value: OLD,
+  language: "javascript",
+  editContext: false,
+});
 const locked = editor.create(box("locked"), { value: OLD, readOnly: true });
 const codemirror = new EditorView({ doc: OLD, extensions: [basicSetup], parent: box("codemirror") });
 const quill = new Quill(box("quill"), { theme: "snow" });

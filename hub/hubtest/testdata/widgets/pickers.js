@@ -10,7 +10,9 @@ import "tom-select/dist/css/tom-select.css";
 import { Dropzone } from "dropzone";
 import TomSelect from "tom-select";
 
-for (const list of document.querySelectorAll(".tom")) new TomSelect(list, { plugins: list.multiple ? ["remove_button"] : [] });
-for (const zone of document.querySelectorAll(".zone")) new Dropzone(zone, { url: "/upload", clickable: !zone.matches(".drop-only") });
+for (const list of document.querySelectorAll(".tom"))
+  new TomSelect(list, { plugins: list.multiple ? ["remove_button"] : [] });
+for (const zone of document.querySelectorAll(".zone"))
+  new Dropzone(zone, { url: "/upload", clickable: !zone.matches(".drop-only") });
 window.jQuery(".ui.dropdown").dropdown();
 window.jQuery(".ui.checkbox").checkbox();

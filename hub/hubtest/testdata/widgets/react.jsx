@@ -31,7 +31,13 @@ function App() {
         <option value="a">Apple</option>
         <option value="b">Banana</option>
       </select>
-      <Select id="single" inputId="single-input" options={sizes} isClearable onChange={(o) => set("single", o?.value)} />
+      <Select
+        id="single"
+        inputId="single-input"
+        options={sizes}
+        isClearable
+        onChange={(o) => set("single", o?.value)}
+      />
       <Select
         id="plain"
         inputId="plain-input"
