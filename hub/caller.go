@@ -35,7 +35,8 @@ type Credentials struct {
 var (
 	errUnauthorized = wire.Fail(wire.CodeUnauthorized, "Unauthorized",
 		"Send Authorization: Bearer <token>. If yours has ended, ask the operator to pair you again.")
-	errRootRequired = wire.Fail(wire.CodeForbidden, "Root token required", "Only the operator can do this.")
+	// ErrRootRequired refuses an agent what is the operator's to do.
+	ErrRootRequired = wire.Fail(wire.CodeForbidden, "Root token required", "Only the operator can do this.")
 )
 
 // Authenticate turns a root or session token into a Caller.
@@ -121,7 +122,7 @@ type Operator struct {
 // Operator refuses anyone but the holder of the root token.
 func (c *Caller) Operator() (*Operator, error) {
 	if !c.IsOperator() {
-		return nil, errRootRequired
+		return nil, ErrRootRequired
 	}
 	return &Operator{c}, nil
 }

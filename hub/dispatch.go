@@ -21,13 +21,21 @@ type task struct {
 	// parent is the chain or batch of which this is a step.
 	parent *task
 	// tabID is the tab that the request named, and that its steps inherit.
-	tabID  int
-	steps  []wire.Request
-	onStep func(wire.Step)
-	cancel context.CancelCauseFunc
+	tabID    int
+	steps    []wire.Request
+	progress Progress
+	cancel   context.CancelCauseFunc
 	// began is the task's command.started event with the page it began on, once
 	// it runs. Hub.mu guards it.
 	began *wire.Event
+}
+
+// Progress hears how a command goes. Either field may be nil.
+type Progress struct {
+	// Step is called as each step of a chain ends.
+	Step func(wire.Step)
+	// End is called if the command ran, before the next one in its tab starts.
+	End func(wire.Reply, error)
 }
 
 // Pending is a command that has its place in line. It must be called once, to
@@ -36,18 +44,17 @@ type Pending func() (wire.Reply, error)
 
 // Do runs one command. Its errors are *wire.Error.
 func (c *Caller) Do(ctx context.Context, request wire.Request) (wire.Reply, error) {
-	return c.Submit(ctx, request, nil)()
+	return c.Submit(ctx, request, Progress{})()
 }
 
 // Submit authorizes a command and puts it in its tab's queue without waiting,
-// so commands for one tab run in the order of their Submit. onStep, if not nil,
-// hears of each step of a chain as it ends.
+// so commands for one tab run in the order of their Submit.
 //
 // A command ends with ctx, unless it has a RequestID: then it runs on, for a
 // retry to collect, until ctx is cancelled with the cause ErrCancelled.
-func (c *Caller) Submit(ctx context.Context, request wire.Request, onStep func(wire.Step)) Pending {
+func (c *Caller) Submit(ctx context.Context, request wire.Request, progress Progress) Pending {
 	submit := func(ctx context.Context) (Pending, error) {
-		return (&task{Caller: c, onStep: onStep}).submit(ctx, request)
+		return (&task{Caller: c, progress: progress}).submit(ctx, request)
 	}
 	return c.dispatch(ctx, request, submit)
 }
@@ -83,7 +90,11 @@ func (t *task) submit(ctx context.Context, request wire.Request) (Pending, error
 	}
 	return func() (wire.Reply, error) {
 		defer t.leave()
-		return t.run(ctx)
+		reply, err := t.run(ctx)
+		if t.progress.End != nil {
+			t.progress.End(reply, err)
+		}
+		return reply, err
 	}, nil
 }
 
@@ -250,7 +261,7 @@ func (t *task) refuse(request wire.Request, err error) error {
 func (t *task) event(kind wire.EventType, typedInClear bool) wire.Event {
 	event := wire.Event{Type: kind, Command: t.call.Name, Args: t.call.Shown(typedInClear)}
 	if t.steps != nil {
-		event.Args = []string{count(len(t.steps), "step")}
+		event.Args = []string{wire.Count(len(t.steps), "step")}
 	}
 	for i, word := range event.Args {
 		event.Args[i] = t.member.profile.secrets.scrub(word)

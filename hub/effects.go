@@ -106,7 +106,7 @@ func wordEffects(effects []effect) (lines, quotes string) {
 		ours, theirs, dropped = append(ours, e.Text), append(theirs, e.quote), dropped+e.dropped
 	}
 	if dropped > 0 {
-		ours = append(ours, fmt.Sprintf("And %s more; the event stream has them.", count(dropped, "thing")))
+		ours = append(ours, fmt.Sprintf("And %s more; the event stream has them.", wire.Count(dropped, "thing")))
 	}
 	return joinLines(ours...), joinLines(theirs...)
 }

@@ -114,11 +114,16 @@ func New(options Options) (*Hub, error) {
 	return h, nil
 }
 
-// Close ends all commands and saves every member. The browser must still be running.
-func (h *Hub) Close() error {
+// Interrupt ends all commands and sockets, so that the listeners can close.
+func (h *Hub) Interrupt() {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.end(errStopping)
-	h.mu.Unlock()
+}
+
+// Close interrupts the hub and saves every member. The browser must still be running.
+func (h *Hub) Close() error {
+	h.Interrupt()
 	h.background.Wait()
 	var failures []error
 	for _, m := range h.allMembers() {

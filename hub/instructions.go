@@ -76,7 +76,7 @@ func describeLife(life time.Duration) string {
 	case life == 0:
 		return "until it is revoked"
 	case life%time.Hour == 0:
-		return count(int(life/time.Hour), "hour")
+		return wire.Count(int(life/time.Hour), "hour")
 	}
 	return life.String()
 }

@@ -40,7 +40,7 @@ func (o *Operator) Pair(request wire.PairRequest) (wire.PairReply, error) {
 	return reply, nil
 }
 
-// checkFirstPage normalizes the URL of `--open`, which the agent's own limits must allow.
+// checkFirstPage normalizes the URL of a page to open for an agent, and refuses one that no agent may see.
 func (h *Hub) checkFirstPage(request *wire.PairRequest) (err error) {
 	if request.Open = strings.TrimSpace(request.Open); request.Open == "" {
 		return nil
@@ -58,12 +58,11 @@ func (h *Hub) checkFirstPage(request *wire.PairRequest) (err error) {
 	if own {
 		return wire.Usage("The page to open is the hub's own", "Give --open another address.")
 	}
-	// Invite explains domains that do not parse.
-	if domains, err := registry.ParseSites(request.Domains); err == nil && !wire.Domains(domains).Allows(name) {
-		return wire.Usage("The page to open is outside the agent's domains", "Add "+name+" to the domains.")
-	}
 	return nil
 }
+
+// CheckPairing reports what is wrong with a request for a pairing. It needs no running hub.
+func CheckPairing(request wire.PairRequest) error { return registry.Check(request) }
 
 func describeGrant(grant wire.Grant) string {
 	return grant.Scopes.Join(", ") + " on " + cmp.Or(strings.Join(grant.Domains, ", "), "any site")

@@ -94,7 +94,7 @@ func (h *Hub) save(m *member) error {
 		return err
 	}
 	if !reflect.DeepEqual(latest.Logins, m.saver.written.Logins) {
-		h.record(m, wire.Event{Type: wire.LoginsSaved, Detail: count(len(latest.Logins.Cookies), "cookie")})
+		h.record(m, wire.Event{Type: wire.LoginsSaved, Detail: wire.Count(len(latest.Logins.Cookies), "cookie")})
 	}
 	m.saver.written = latest
 	return nil

@@ -128,7 +128,7 @@ func (h *Hub) lend(ctx context.Context, p *profile, sites []string) (found bool,
 	}
 	names := strings.Join(sites, ", ")
 	told := fmt.Sprintf("The operator lent you their login for %s.", names)
-	detail := fmt.Sprintf("%s (%s)", names, count(len(logins.Cookies), "cookie"))
+	detail := fmt.Sprintf("%s (%s)", names, wire.Count(len(logins.Cookies), "cookie"))
 	if isEmpty(logins) {
 		told = fmt.Sprintf("The operator has no login for %s to lend you. Use `handoff` to ask them to sign in.", names)
 		detail = names + " (you are not signed in there)"
@@ -147,11 +147,4 @@ func (h *Hub) lend(ctx context.Context, p *profile, sites []string) (found bool,
 // when the person is about to use its window.
 func (h *Hub) OpenOperatorProfile(ctx context.Context) error {
 	return h.openProfile(ctx, h.operator.profile)
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
 }

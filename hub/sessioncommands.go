@@ -62,7 +62,7 @@ func (h *Hub) operatorStatus() []string {
 		lines = append(lines, "  "+agent.String())
 	}
 	if waiting := len(h.registry.Requests()); waiting > 0 {
-		lines = append(lines, fmt.Sprintf("Waiting for you: %s (`pairhub requests`)", count(waiting, "pairing request")))
+		lines = append(lines, fmt.Sprintf("Waiting for you: %s (`pairhub requests`)", wire.Count(waiting, "pairing request")))
 	}
 	return lines
 }

@@ -40,8 +40,8 @@ func (t *task) chain(ctx context.Context) (outcome, error) {
 	for i, request := range t.steps {
 		request.TabID = tabID
 		step := t.step(ctx, i, request)
-		if t.onStep != nil {
-			t.onStep(step)
+		if t.progress.Step != nil {
+			t.progress.Step(step)
 		}
 		parts = append(parts, fmt.Sprintf("[%s] %s", step.Command, stepText(step)))
 		size += len(parts[i])
@@ -55,7 +55,7 @@ func (t *task) chain(ctx context.Context) (outcome, error) {
 		// Steps that were meant for another tab must not land in this one.
 		stops := step.Error != nil && (t.call.Args.Has("bail") || moves) || ctx.Err() != nil || size > wire.MaxResultBytes
 		if left := len(t.steps) - i - 1; stops && left > 0 {
-			parts = append(parts, fmt.Sprintf("Stopped: %s did not run.", count(left, "step")))
+			parts = append(parts, fmt.Sprintf("Stopped: %s did not run.", wire.Count(left, "step")))
 			break
 		}
 	}
@@ -74,8 +74,8 @@ func movesToAnotherTab(request wire.Request) bool {
 }
 
 // Batch runs commands one after another, past failures. It counts once against
-// the rate limit.
-func (c *Caller) Batch(ctx context.Context, requests []wire.Request) ([]wire.Step, error) {
+// the rate limit. A requestID covers each command that has none of its own.
+func (c *Caller) Batch(ctx context.Context, requests []wire.Request, requestID string) ([]wire.Step, error) {
 	switch {
 	case len(requests) == 0:
 		return nil, wire.Usage(`"commands" must be a non-empty array`, `Send {"commands":[{"command":"url"}]}.`)
@@ -93,6 +93,9 @@ func (c *Caller) Batch(ctx context.Context, requests []wire.Request) ([]wire.Ste
 			tooMuch := wire.Fail(wire.CodeTooLarge, "Not run: the batch's results are over the size limit", "Send it again alone.")
 			steps[i] = wire.Step{Index: i, Command: request.Command, Status: statusOf(tooMuch), Error: tooMuch}
 			continue
+		}
+		if requestID != "" {
+			request.RequestID = cmp.Or(request.RequestID, fmt.Sprintf("%s/%d", requestID, i))
 		}
 		steps[i] = batch.step(ctx, i, request)
 		size += len(stepText(steps[i]))

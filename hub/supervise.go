@@ -134,7 +134,7 @@ func (o *Operator) Note(name, text string) error {
 	}
 	text = defuse(text)
 	// The note may hold a password for the agent, so the log has only its length.
-	h.record(m, wire.Event{Type: wire.AgentNoted, Detail: count(len([]rune(text)), "character")})
+	h.record(m, wire.Event{Type: wire.AgentNoted, Detail: wire.Count(len([]rune(text)), "character")})
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	m.inbox = appendBounded(m.inbox, newNote(text), kept)

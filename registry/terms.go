@@ -25,6 +25,15 @@ func pairingTerms() terms {
 	}}
 }
 
+// Check reports what is wrong with a request for a pairing, whatever is paired already.
+func Check(request wire.PairRequest) error {
+	_, err := pairingTerms().with(request)
+	if err == nil && request.ClientID != "" {
+		_, err = parseName(request.ClientID)
+	}
+	return err
+}
+
 // with returns t with every field that the request sets, checked and normalised.
 func (t terms) with(request wire.PairRequest) (terms, error) {
 	for _, set := range []func(wire.PairRequest) error{t.setScopes, t.setLimits, t.setSites, t.setLife, t.setOpen} {
@@ -74,12 +83,12 @@ func (t *terms) setLimits(request wire.PairRequest) (err error) {
 }
 
 func (t *terms) setSites(request wire.PairRequest) (err error) {
-	if request.Domains != nil {
+	if len(request.Domains) > 0 {
 		if t.Grant.Domains, err = parseDomains(request.Domains); err != nil {
 			return err
 		}
 	}
-	if request.ShareLogins != nil {
+	if len(request.ShareLogins) > 0 {
 		t.Grant.ShareLogins, err = ParseSites(request.ShareLogins)
 	}
 	return err

@@ -199,3 +199,11 @@ func unreadable(where, key string) error {
 func setHint(key string) string {
 	return fmt.Sprintf("Run `pairhub config set %s on` or `pairhub config set %[1]s off`.", key)
 }
+
+// Switch spells the value of a switch.
+func Switch(on bool) string {
+	if on {
+		return On
+	}
+	return Off
+}

@@ -48,20 +48,26 @@ func (l *Log) Subscribe(after uint64, filter Filter) *Subscription {
 // filter, since nobody knows what it held. After an error the place is kept.
 func (s *Subscription) Next(ctx context.Context) (Batch, error) {
 	for {
-		// Taken before the window, so that no append falls between looking and waiting.
+		// Taken before looking, so that no append falls between looking and waiting.
 		changed := *s.log.changed.Load()
+		if batch, found, err := s.Poll(ctx); found || err != nil {
+			return batch, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		case <-s.log.closed:
+		}
+	}
+}
+
+// Poll is Next without the waiting: found is false once the reader has caught up.
+func (s *Subscription) Poll(ctx context.Context) (batch Batch, found bool, err error) {
+	for {
 		current := s.log.window.Load()
 		page, err := s.log.pageAfter(ctx, current, s.after)
-		if err != nil {
-			return Batch{}, err
-		}
-		if s.after == current.head {
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			case <-s.log.closed:
-			}
-			continue
+		if err != nil || s.after == current.head {
+			return Batch{}, false, err
 		}
 		resume := current.head + 1
 		if len(page) > 0 {
@@ -70,10 +76,10 @@ func (s *Subscription) Next(ctx context.Context) (Batch, error) {
 		if resume > s.after+1 {
 			gap := &Gap{From: s.after + 1, To: resume - 1}
 			s.after = gap.To
-			return Batch{Gap: gap}, nil
+			return Batch{Gap: gap}, true, nil
 		}
 		if events := s.take(page); len(events) > 0 {
-			return Batch{Events: events}, nil
+			return Batch{Events: events}, true, nil
 		}
 	}
 }

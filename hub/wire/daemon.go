@@ -77,3 +77,18 @@ type Health struct {
 	// TerminalPort is always null: pairhub has no terminal pane.
 	TerminalPort *int `json:"terminalPort"`
 }
+
+// Switch is the body of the routes that turn something on or off.
+type Switch struct {
+	On bool `json:"on"`
+}
+
+// Link answers POST /dashboard.
+type Link struct {
+	URL string `json:"url"`
+}
+
+// Rotated answers POST /rotate. The new root token is in the state file alone.
+type Rotated struct {
+	AgentsRevoked int `json:"agents_revoked"`
+}

@@ -43,9 +43,10 @@ const (
 	ActionApproved   EventType = "action.approved"
 	ActionDenied     EventType = "action.denied"
 
-	TunnelOpened EventType = "tunnel.opened"
-	TunnelClosed EventType = "tunnel.closed"
-	BrowserLost  EventType = "browser.lost"
+	TunnelOpened  EventType = "tunnel.opened"
+	TunnelClosed  EventType = "tunnel.closed"
+	TunnelConsent EventType = "tunnel.consent"
+	BrowserLost   EventType = "browser.lost"
 )
 
 // Event is one entry of the log. It never holds a secret.

@@ -16,6 +16,7 @@ const (
 	MessageSubscribed = "subscribed"
 	MessageEvents     = "events"
 	MessageGap        = "gap"
+	MessageReplayed   = "replayed"
 	MessageLine       = "line"
 	MessagePong       = "pong"
 	MessageError      = "error"
@@ -38,6 +39,10 @@ type Inbound struct {
 	Token string  `json:"token,omitempty"`
 	After *uint64 `json:"after,omitempty"`
 	Agent string  `json:"agent,omitempty"`
+	// Last, in place of After, starts that many seqs back. Once ends the
+	// subscription, with a "replayed" message, when it has caught up.
+	Last uint64 `json:"last,omitempty"`
+	Once bool   `json:"once,omitempty"`
 	// Console and Network, with subscribe, ask for the tabs' log lines too.
 	Console bool `json:"console,omitempty"`
 	Network bool `json:"network,omitempty"`

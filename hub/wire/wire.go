@@ -5,6 +5,7 @@ package wire
 
 import (
 	"encoding/json"
+	"strconv"
 	"time"
 )
 
@@ -72,3 +73,11 @@ func (w *Words) UnmarshalJSON(data []byte) error {
 }
 
 var errNotWords = Usage("Arguments must be an array of strings", `Write them as ["@e1","some text"].`)
+
+// Count spells a number of things: "1 tab", "2 tabs".
+func Count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return strconv.Itoa(n) + " " + thing
+}
