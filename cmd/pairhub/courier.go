@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"pairhub/hub/client"
+	"pairhub/hub/command"
+	"pairhub/hub/config"
+	"pairhub/hub/store"
+	"pairhub/hub/wire"
+)
+
+// courier moves files between this machine and an agent's store on the hub, so
+// that the agent's user can name local paths.
+type courier struct {
+	hub *client.Client
+	// targets are the paths, prefixes and folders that the user named for output.
+	targets []target
+	// spare is the folder for files that they did not name.
+	spare string
+}
+
+type target struct {
+	path     string
+	isFolder bool
+}
+
+// sendInputs stores the files that a call reads, and returns its words.
+func (c *courier) sendInputs(ctx context.Context, call command.Call, words []string) ([]string, error) {
+	if call.Name == "chain" {
+		steps, _ := command.ParseChain(call.Args.Text("steps")) // The hub explains one that does not parse.
+		for _, step := range steps {
+			if spec := command.Find(step.Command); spec != nil && spec.Name != "chain" {
+				inner, _ := spec.Parse(step.Args)
+				if err := c.sendFilesOf(ctx, inner); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	for _, script := range call.Values(command.Script) {
+		if file, err := os.Open(script); err == nil && isRegular(script) {
+			defer file.Close()
+			source, err := config.ReadText(file)
+			call.Args["source"] = []string{source}
+			if words = call.Words(call.Args); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return words, c.sendFilesOf(ctx, call)
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (c *courier) sendFilesOf(ctx context.Context, call command.Call) error {
+	if call.Spec == nil {
+		return nil
+	}
+	for _, path := range call.Values(command.OutFile) {
+		c.targets = append(c.targets, target{path: path, isFolder: call.Args.Text("dir") == path})
+	}
+	sent := map[string]string{}
+	for _, path := range call.Values(command.InFile) {
+		name := filepath.Base(path)
+		if other, taken := sent[name]; taken && other != path {
+			return wire.Usage("Two of the files are named "+name, "Rename one: the hub knows files by name alone.")
+		}
+		sent[name] = path
+		if err := c.sendFile(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *courier) sendFile(ctx context.Context, path string) error {
+	if !isRegular(path) && path == filepath.Base(path) {
+		return nil // A bare name can be a file that is in the store already.
+	}
+	file, err := os.Open(path)
+	if err != nil || !isRegular(path) {
+		return wire.Fail(wire.CodeMissing, "File not found: "+path, "Name a file that you can read.")
+	}
+	defer file.Close()
+	_, err = c.hub.PutFile(ctx, filepath.Base(path), file)
+	return err
+}
+
+// fetchOutputs saves the files that a reply names, and makes it say where they are.
+func (c *courier) fetchOutputs(ctx context.Context, reply *wire.Reply) error {
+	for _, effect := range reply.Effects {
+		if escaped, stored := strings.CutPrefix(effect.URL, "/files/"); stored && effect.Type == wire.DownloadFinished {
+			name, _ := url.PathUnescape(escaped)
+			reply.Files = append(reply.Files, wire.StoredFile{Name: name, URL: effect.URL})
+		}
+	}
+	for i, file := range reply.Files {
+		path, err := c.fetch(ctx, file.Name)
+		if err != nil {
+			return err
+		}
+		reply.Files[i].Name = path
+		reply.Result = strings.Replace(reply.Result, "\nFetch it with GET "+file.URL, "", 1) + "\nLocal copy: " + path
+	}
+	return nil
+}
+
+func (c *courier) fetch(ctx context.Context, name string) (string, error) {
+	path, err := c.pathFor(filepath.Base(name))
+	if err != nil {
+		return "", err
+	}
+	content, err := c.hub.OpenFile(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
+		err = atomic.WriteFile(path, content)
+	}
+	return path, store.WriteFailure(path, err)
+}
+
+// pathFor puts a name that the hub chose only where the user asked, or in a new folder.
+func (c *courier) pathFor(name string) (path string, err error) {
+	for _, named := range c.targets {
+		if name == filepath.Base(named.path) {
+			return named.path, nil
+		}
+	}
+	for _, named := range c.targets {
+		if named.isFolder {
+			return filepath.Join(named.path, name), nil
+		}
+		if strings.HasPrefix(name, filepath.Base(named.path)+"-") {
+			return filepath.Join(filepath.Dir(named.path), name), nil
+		}
+	}
+	if c.spare == "" {
+		if c.spare, err = os.MkdirTemp("", "pairhub-"); err != nil {
+			return "", fmt.Errorf("make a folder for %s: %w", name, err)
+		}
+	}
+	return filepath.Join(c.spare, name), nil
+}
