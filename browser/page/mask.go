@@ -136,7 +136,8 @@ func (p *Page) attrs(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 	mask := newMasker(reply.Suspects)
 	for name, value := range reply.Attributes {
 		reply.Attributes[name] = mask.text(value)
-		if name == "value" && value != "" && reply.Own != nil && reply.Own.isCredential() {
+		if own := reply.Own; value != "" && own != nil && own.isCredential() &&
+			(name == "value" || value == own.Value && strings.Contains(name, "-")) {
 			reply.Attributes[name] = wire.Redacted
 		}
 	}

@@ -91,6 +91,7 @@ func TestMediaListsEachKind(t *testing.T) {
 		"images":[{"src":"`+site.URL+`/a.svg","alt":"A","width":3,"height":2,"visible":true}]}`)
 	holdsAll(t, tab.Read("media"), site.URL+"/v.mp4", site.URL+"/s.ogg", `"url": "`+site.URL+"/b.png", `"total": 4`)
 	holdsAll(t, tab.Read("media", "div"), `"total": 2`)
+	holdsAll(t, tab.Read("download", refOnLine(t, tab.Read("snapshot"), "[img]"), "--base64"), "data:image/svg+xml")
 }
 
 func TestDataReadsStructuredMetadata(t *testing.T) {
@@ -167,7 +168,7 @@ func TestStorageShowsPlainValuesAndHidesCredentials(t *testing.T) {
 }
 
 func TestNoReadShowsASecret(t *testing.T) {
-	const mirrored = `oninput="this.setAttribute('value', this.value)"`
+	const mirrored = `oninput="this.setAttribute('value', this.dataset.model = this.value)"`
 	tab := browsertest.Show(t, `<meta name="csrf-token" content="MetaSecret0123456789">
 		<form action="/in?token=UrlSecret&page=2"><input type="hidden" name="_csrf" id="csrf" value="HiddenSecret">
 		<input type="hidden" name="next" value="/home"><input name="passenger" value="Ada">

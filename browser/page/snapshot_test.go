@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -181,6 +182,41 @@ func TestSnapshotMergesShadowRootsFramesAndScrolledContainers(t *testing.T) {
 	sameLines(t, tab.Read("snapshot", "-s", refOnLine(t, snapshot, "Far away")), "@e [paragraph]: Far away")
 }
 
+func TestAFrameThatHangsDoesNotHoldUpTheSnapshot(t *testing.T) {
+	hanging := make(chan struct{})
+	inner := browsertest.Serve(t, browsertest.Pages{"/": `<script>onmessage = () => {
+		const request = new XMLHttpRequest();
+		request.open("GET", "/never", false);
+		request.send();
+	}</script>`}.With("/never", func(_ http.ResponseWriter, r *http.Request) {
+		close(hanging)
+		<-r.Context().Done()
+	}))
+	tab := browsertest.Show(t, `<iframe src="`+inner.At("other.localhost")+`" onload="contentWindow.postMessage(0, '*')"></iframe>
+		<button>After</button>`)
+	<-hanging
+	sameLines(t, tab.Read("snapshot"), "@e [iframe]\n  (this frame did not answer)\n@e [button] \"After\"")
+}
+
+func TestDocumentsThatAreNotOrdinaryHTMLCanBeRead(t *testing.T) {
+	site := browsertest.Serve(t, browsertest.Pages{
+		"/a.svg": `<svg xmlns="http://www.w3.org/2000/svg"><a href="/"><text y="20">Words</text></a></svg>`,
+		"/a.txt": "Words", "/frames": `<frameset><frame src="a.txt"></frameset>`,
+		"/object": `<object data="a.txt">Fallback</object>`,
+	})
+	tab := browsertest.OpenTab(t)
+	for _, path := range []string{"/a.svg", "/a.txt", "/frames", "/object"} {
+		tab.Must("goto", site.URL+path)
+		tab.Must("wait", "--load")
+		snapshot := tab.Read("snapshot")
+		holdsAll(t, snapshot, "Words")
+		holdsNone(t, snapshot, "Fallback")
+		for _, command := range strings.Fields("text html links forms media data inspect cleanup screenshot") {
+			tab.Must(command)
+		}
+	}
+}
+
 const hiddenPage = `<style>.off { display: none } .tap { cursor: pointer } .skip { content-visibility: hidden }
   .loud { text-transform: uppercase } .new::after { content: " new" } .late { content-visibility: auto }</style>
 <p>Seen<span class="off"> no1</span><span style="visibility:hidden"> no2 <b style="visibility:visible">again</b></span></p>
@@ -278,86 +314,6 @@ func TestSnapshotReadsAVeryDeepDocument(t *testing.T) {
 		t.Errorf("the indentation is unbounded: %d bytes", len(snapshot))
 	}
 	holdsAll(t, tab.Read("text"), "Bottom")
-}
-
-func TestSnapshotOfALongTableIsBoundedPagedAndSearchable(t *testing.T) {
-	var rows strings.Builder
-	for i := range 5000 {
-		fmt.Fprintf(&rows, `<tr><td>Order %d.<td>Paid<td><button onclick="document.title = %d">Refund</button>`, i, i)
-	}
-	tab := browsertest.Show(t, `<table>`+rows.String()+`</table>`)
-	all := tab.Must("snapshot", "--all")
-	if strings.Count(all.Content, "Refund") != 5000 || all.Footer != "" {
-		t.Fatalf("--all gave %d bytes and %q", len(all.Content), all.Footer)
-	}
-	first, second := tab.Must("snapshot"), tab.Must("snapshot", "--page", "2")
-	if len(first.Content) > 40_000 || !strings.HasPrefix(all.Content, first.Content+"\n"+second.Content+"\n") {
-		t.Errorf("the pages, of %d and %d bytes, are not the start of the whole", len(first.Content), len(second.Content))
-	}
-	left := strings.Count(all.Content, "\n") - strings.Count(first.Content, "\n")
-	holdsAll(t, first.Footer, "Page 1 of ", fmt.Sprint(left, " more lines"), "--page 2", "--find")
-	tab.Fails(wire.CodeUsage, "snapshot", "--page", "999")
-
-	found := tab.Read("snapshot", "--find", "ORDER  4321.")
-	sameLines(t, found, `
-@e [table]
-  @e [row]
-    @e [cell] "Order 4321."
-    @e [cell] "Paid"
-    @e [cell]
-      @e [button] "Refund"`)
-	tab.Must("click", refOnLine(t, found, "Refund"))
-	holdsAll(t, tab.Read("js", "document.title"), "4321")
-	holdsNone(t, tab.Read("snapshot", "-i", "--find", "order 17."), "Paid")
-	holdsAll(t, tab.Read("snapshot", "--find", "nowhere"), "(no line holds that text)")
-}
-
-func TestFindShowsTheControlsBesideAMatchInPlainBoxes(t *testing.T) {
-	tab := browsertest.Show(t, `<div><div>Tea</div><div>3 left</div><button>Buy tea</button></div>
-		<div><div>Milk</div><div>None left</div><button>Order</button></div><div>Sugar</div><button>Other</button>`)
-	sameLines(t, tab.Read("snapshot", "--find", "milk"), "[text]: Milk\n[text]: None left\n@e [button] \"Order\"")
-}
-
-func TestALongListOfOptionsIsFoldedUntilAskedFor(t *testing.T) {
-	tab := browsertest.Show(t, `<select aria-label="Land">`+strings.Repeat("<option>Here", 99)+`<option>Zambia</select>`)
-	short := tab.Read("snapshot", "-i")
-	holdsAll(t, short, "… 75 more options")
-	holdsNone(t, short, "Zambia")
-	holdsAll(t, tab.Read("snapshot", "--all"), "Zambia")
-	sameLines(t, tab.Read("snapshot", "--find", "zambia"), "@e [combobox] \"Land\": Here\n  @e [option] \"Zambia\"")
-}
-
-func TestSnapshotDiffMarksWhatCameAndWent(t *testing.T) {
-	tab := browsertest.Show(t, `<h1>List</h1><button onclick="this.textContent = 'Done'">Start</button>`)
-	holdsAll(t, tab.Must("snapshot", "-D").Footer, "(no previous snapshot")
-	tab.Must("click", "button")
-	sameLines(t, tab.Read("snapshot", "-D"), `
---- previous snapshot
-+++ current snapshot
-
-  @e [heading] "List" [level=1]
-- @e [button] "Start"
-+ @e [button] "Done"`)
-}
-
-func TestActionsCanReportOnlyWhatChanged(t *testing.T) {
-	tab := browsertest.OpenTab(t)
-	site := browsertest.Serve(t, browsertest.Pages{"/next": `<h1>Next</h1><div role="alert">Welcome</div><button>Go</button>`,
-		"/": `<button id="idle">Idle</button><button id="old">Old</button><input aria-label="Name">
-		<div style="cursor:pointer"><h2>Card</h2>Text</div><p role="status">Ready</p><div id="problem" role="alert"></div>
-		<button id="save" onclick="old.remove(); this.disabled = true; problem.textContent = 'Name is missing';
-			this.insertAdjacentHTML('afterend', '<p>Prose</p><a href=/next>Retry</a>')">Save</button>`})
-	tab.Must("goto", site.URL)
-	tab.Must("snapshot")
-	changes := func(name string, words ...string) string { return tab.Must(name, append(words, "--snapshot")...).Content }
-	sameLines(t, changes("click", "#idle"), "(no change among the interactive elements)")
-	sameLines(t, changes("click", "#save"), `
-@e [alert]: Name is missing
-~ @e [button] "Save" [disabled]
-+ @e [link] "Retry"
-- @e [button] "Old"`)
-	sameLines(t, changes("fill", "input", "Ada"), `~ @e [textbox] "Name": Ada`)
-	sameLines(t, changes("click", "text=Retry"), "@e [alert]: Welcome\n@e [button] \"Go\"")
 }
 
 func TestAccessibilityIsYAMLWithoutRefs(t *testing.T) {

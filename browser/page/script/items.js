@@ -106,7 +106,7 @@ function enterOther(element, tag, role, pointer, level, walk) {
     openItem(item, level);
     if (clickable) level.gathers = !level.muted;
   }
-  if ((names && !clickable) || role === "img") [level.muted, level.gathers] = [true, false];
+  if ((names && !clickable) || role === "img" || role === "iframe") [level.muted, level.gathers] = [true, false];
   if (tag === "img" && element instanceof HTMLImageElement && element.useMap) addAreas(element, level);
 }
 

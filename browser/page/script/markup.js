@@ -38,7 +38,12 @@ function fieldSuspectOf(field) {
     field instanceof HTMLInputElement
       ? markup.replace(/ value="[^"]+"/, ` value="${REDACTED}"`)
       : markup.replace(/>[^<>]+<\/textarea>$/, `>${REDACTED}</textarea>`);
-  return { ...suspectOf(field.name || field.id, field.value), kind, markup, masked };
+  const suspect = suspectOf(field.name || field.id, field.value);
+  // Frameworks also mirror a value into attributes such as data-value.
+  const unmirrored = masked.replace(/( \w+-[\w-]+=")([^"]+)"/g, (whole, start, value) =>
+    suspect.spellings.includes(value) ? `${start}${REDACTED}"` : whole,
+  );
+  return { ...suspect, kind, markup, masked: unmirrored };
 }
 
 /**

@@ -101,6 +101,8 @@ function nativeRoleOf(dom, tag) {
       return dom.matches("details > summary") ? "button" : "";
     case "img":
       return dom.getAttribute("alt") === "" && !dom.matches("[aria-label],[aria-labelledby]") ? "" : "img";
+    case "object":
+      return dom instanceof HTMLObjectElement && dom.contentWindow ? "iframe" : "";
     case "svg":
       return dom.matches(`${LABELLED},:has(> title)`) ? "img" : "";
     case "section":

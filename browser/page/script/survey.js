@@ -14,7 +14,7 @@ const ELEMENTS_PER_RULE = 4;
 const RARE_PROPERTIES = ["content-visibility", "interactivity", "text-transform"];
 
 const mayBeInteractive = oneOfWords(
-  "a button input select textarea summary label output dialog iframe frame img canvas",
+  "a button input select textarea summary label output dialog iframe frame object img canvas",
 );
 
 /** Holds until the running script yields. @type {Survey | null} */
@@ -47,7 +47,7 @@ function surveyOf(scope, noted, full) {
     return null; // A sheet can hold selectors that a query cannot, such as those with a namespace.
   }
   if (!markBusy(scope, survey, noted, full)) return null;
-  queueMicrotask(() => {
+  onceYielded(() => {
     currentSurvey = null;
   });
   currentSurvey = survey;

@@ -18,6 +18,14 @@ function unclobbered(node) {
 }
 
 /**
+ * A promise, because a document that may not run scripts calls no other kind of callback.
+ * @param {() => void} callback
+ */
+function onceYielded(callback) {
+  Promise.resolve().then(callback);
+}
+
+/**
  * Remembers what compute gives for each key until the running script yields,
  * which is as long as the page cannot change.
  * @template K, V
@@ -29,7 +37,7 @@ function whileUnchanged(compute) {
   const known = new Map();
   return (key) => {
     if (!known.has(key)) {
-      if (known.size === 0) queueMicrotask(() => known.clear());
+      if (known.size === 0) onceYielded(() => known.clear());
       known.set(key, compute(key));
     }
     return /** @type {V} */ (known.get(key));
