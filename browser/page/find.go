@@ -1,6 +1,9 @@
 package page
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// A row or list item of up to this many lines is shown whole around a match.
@@ -58,11 +61,11 @@ func findLines(lines []line, text string, onlyControls bool) []line {
 // recordAround returns the bounds of the nearest row, list item, article or
 // clickable card on the path, if that is small.
 func recordAround(lines []line, path []int) (from, to int, ok bool) {
-	for i := len(path) - 1; i >= 0; i-- {
-		l := lines[path[i]]
+	for i, at := range slices.Backward(path) {
+		l := lines[at]
 		if l.kind == recordLine || l.kind == clickableLine && i < len(path)-1 && !strings.Contains(l.text, "[cell]") {
-			to, ok = smallSubtree(lines, path[i])
-			return path[i], to, ok
+			to, ok = smallSubtree(lines, at)
+			return at, to, ok
 		}
 	}
 	return 0, 0, false

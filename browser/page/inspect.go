@@ -77,7 +77,7 @@ func (w *world) matchedRules(ctx context.Context, ref int) ([]cssRule, error) {
 		err = w.session.Do(ctx, proto.DOMRequestNode{ObjectID: object}, &node)
 	}
 	if err == nil {
-		err = w.session.Do(ctx, proto.CSSGetMatchedStylesForNode{NodeID: node.NodeID}, &matched)
+		err = w.session.Do(ctx, proto.CSSGetMatchedStylesForNode(node), &matched)
 	}
 	if err != nil {
 		return nil, w.classify(err)

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -37,7 +38,7 @@ func TestALongComparisonKeepsOnlyWhatIsNearAChange(t *testing.T) {
 	for i := range before {
 		before[i] = line{plainLine, 0, "[text]: the same"}
 	}
-	after := append(before[:len(before):len(before)], line{controlLine, 0, `@e1 [button] "New"`})
+	after := append(slices.Clone(before), line{controlLine, 0, `@e1 [button] "New"`})
 	got := compareSnapshots(before, after, true)
 	if len(got) > 300 || !strings.Contains(got, "… 4996 unchanged lines") || !strings.HasSuffix(got, `+ @e1 [button] "New"`) {
 		t.Errorf("got %.400s", got)

@@ -28,7 +28,8 @@ func sameJSON(t *testing.T, got, want string) {
 
 func TestTextIsTheVisibleLinesWithThoseInShadowRoots(t *testing.T) {
 	tab := browsertest.Show(t, `<h1>  Title </h1><p id="gone" hidden>Hidden</p><p>One<br>Two</p>
-		<div id="host"><template shadowrootmode="open"><style>b {}</style><p>Dear <slot></slot>, hello</p><i hidden>No</i></template>
+		<div id="host"><template shadowrootmode="open"><style>b {}</style>
+		<p>Dear <slot></slot>, hello</p><i hidden>No</i></template>
 		<b>Ada</b><b slot="nowhere">No</b></div><textarea>Draft</textarea>
 		<div style="height:9000px"></div><div style="content-visibility:auto"><p>Far below</p></div>`)
 	tab.Must("screenshot", "--viewport") // The browser decides what to skip when it draws.
@@ -46,7 +47,8 @@ func TestHTMLAttrsAndCSSReadAnElement(t *testing.T) {
 	sameLines(t, tab.Read("html", "#a"), "Hi <b>you</b>")
 	holdsAll(t, tab.Read("html"), "<!DOCTYPE html>\n<html><head></head><body><p id=\"a\"")
 	sameJSON(t, tab.Read("attrs", "#a"), `{"id":"a","data-n":"1 < 2","style":"font-size:20px;--Tone:warm"}`)
-	for property, want := range map[string]string{"font-size": "20px", "fontSize": "20px", "FONT-SIZE": "20px", "--Tone": "warm"} {
+	values := map[string]string{"font-size": "20px", "fontSize": "20px", "FONT-SIZE": "20px", "--Tone": "warm"}
+	for property, want := range values {
 		sameLines(t, tab.Read("css", "#a", "--", property), want)
 	}
 	tab.Fails(wire.CodeUsage, "css", "#a", "colour")

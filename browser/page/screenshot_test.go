@@ -43,7 +43,8 @@ func looksLike(t *testing.T, picture image.Image, want string) {
 
 const stripesPage = `<!doctype html><style>html { scrollbar-width: none } body { margin: 0 }</style>
 <div id="top" style="height:1000px;background:#f00"></div>
-<div id="end" style="height:600px;background:#00f"><p style="margin:0 9px;width:40px;height:30px;background:#0f0">&nbsp;</p></div>`
+<div id="end" style="height:600px;background:#00f">
+<p style="margin:0 9px;width:40px;height:30px;background:#0f0">&nbsp;</p></div>`
 
 func TestScreenshotTakesThePageTheViewportAClipOrAnElement(t *testing.T) {
 	tab := browsertest.Show(t, stripesPage)

@@ -192,8 +192,8 @@ func TestAFrameThatHangsDoesNotHoldUpTheSnapshot(t *testing.T) {
 		close(hanging)
 		<-r.Context().Done()
 	}))
-	tab := browsertest.Show(t, `<iframe src="`+inner.At("other.localhost")+`" onload="contentWindow.postMessage(0, '*')"></iframe>
-		<button>After</button>`)
+	tab := browsertest.Show(t, `<iframe src="`+inner.At("other.localhost")+`"
+		onload="contentWindow.postMessage(0, '*')"></iframe><button>After</button>`)
 	<-hanging
 	sameLines(t, tab.Read("snapshot"), "@e [iframe]\n  (this frame did not answer)\n@e [button] \"After\"")
 }
@@ -211,7 +211,7 @@ func TestDocumentsThatAreNotOrdinaryHTMLCanBeRead(t *testing.T) {
 		snapshot := tab.Read("snapshot")
 		holdsAll(t, snapshot, "Words")
 		holdsNone(t, snapshot, "Fallback")
-		for _, command := range strings.Fields("text html links forms media data inspect cleanup screenshot") {
+		for command := range strings.FieldsSeq("text html links forms media data inspect cleanup screenshot") {
 			tab.Must(command)
 		}
 	}

@@ -42,7 +42,7 @@
 
 // An element with none of these attributes is described by its tag and style alone.
 const NOTED = `[role],[tabindex],[onclick],[inert],[contenteditable],[draggable],[aria-hidden],[aria-label],
-  [aria-labelledby],[aria-live],[aria-disabled],[aria-expanded],[aria-pressed],[aria-current],[aria-level]`;
+  [aria-labelledby],[aria-live],[aria-disabled],[aria-expanded],[aria-current]`;
 
 // Deeper items are printed at this depth, which bounds both indentation and recursion.
 const MAX_OUTLINE_DEPTH = 40;
@@ -157,13 +157,12 @@ function domGetter(prototype, key) {
  * @param {Walk} walk
  */
 function noteTree(tree, walk) {
-  const noted = tree.querySelectorAll(NOTED);
-  for (let i = 0, count = noted.length; i < count; i++) walk.noted.add(noted[i]);
-  if (!walk.full) return;
-  for (const named of tree.querySelectorAll("[aria-labelledby]")) {
-    if (!roleOf(named) || !unclobbered(named).checkVisibility({ visibilityProperty: true }) || isWithheld(named))
-      continue;
-    for (const caption of unclobbered(named).ariaLabelledByElements ?? []) {
+  for (const element of tree.querySelectorAll(NOTED)) {
+    walk.noted.add(element);
+    const dom = unclobbered(element);
+    if (!walk.full || !dom.hasAttribute("aria-labelledby") || !roleOf(element)) continue;
+    if (!dom.checkVisibility({ visibilityProperty: true }) || isWithheld(element)) continue;
+    for (const caption of dom.ariaLabelledByElements ?? []) {
       if (roleOf(caption)) continue;
       walk.captions.add(caption);
       walk.noted.add(caption);

@@ -1,8 +1,13 @@
 // Which fields hold what must never be shown.
 
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/i;
-const SECRET_WORDS =
-  / (pass ?(word|wd|code|phrase)|pass|pwd?|secret|token|api ?key|private ?key|pin|[th]?otp|2 fa|mfa|cv[vc]|csc|ssn|(card|cc) ?(number|num|no)|(one ?time|security|verification|recovery|auth|authentication) ?code) (?!(name|label|type|title|hint|description) )/;
+const SECRET_NAMES = [
+  "pass ?(word|wd|code|phrase)|pass|pwd?|secret|token|(api|private) ?key|pin|ssn",
+  "[th]?otp|2 fa|mfa|(one ?time|security|verification|recovery|auth|authentication) ?code",
+  "cv[vc]|csc|(card|cc) ?(number|num|no)",
+];
+// The name of a token is not a token.
+const SECRET_WORDS = new RegExp(` (${SECRET_NAMES.join("|")}) (?!(name|label|type|title|hint|description) )`);
 const NEVER_SECRET_TYPES = /^(button|checkbox|color|file|image|radio|range|reset|submit)$/;
 
 /** @type {WeakSet<Node>} */
