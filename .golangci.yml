@@ -11,6 +11,9 @@ linters:
     generated: lax
     presets: [std-error-handling]
   settings:
+    errcheck:
+      # It fails the test itself, and returns the error only for a closer look.
+      exclude-functions: ["(*pairhub/browser/browsertest.Tab).Fails"]
     gocognit:
       min-complexity: 30
     nolintlint:
