@@ -96,7 +96,7 @@ func (c *cli) rootCommand() *cobra.Command {
 		c.denyCommand(), c.agentCommand(), c.tunnelCommand(), c.skillCommand())
 	add(daemonGroup, "The daemon:",
 		c.serveCommand(), c.connectCommand(), c.disconnectCommand(), c.stopCommand(), c.restartCommand(),
-		c.configCommand(), c.doctorCommand(), c.versionCommand())
+		c.nodeCommand(), c.nodesCommand(), c.configCommand(), c.doctorCommand(), c.versionCommand())
 	add(browserGroup, "The browser:", c.tableCommands()...)
 	return root
 }

@@ -18,10 +18,11 @@ import (
 
 func (c *cli) serveCommand() *cobra.Command {
 	var detached bool
+	var wanted func() (daemon.Settings, error)
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the daemon in the foreground", Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := c.wanted()
+			settings, err := wanted()
 			if err != nil {
 				return err
 			}
@@ -33,6 +34,7 @@ func (c *cli) serveCommand() *cobra.Command {
 			return c.serve(cmd.Context(), settings, detached)
 		},
 	}
+	wanted = c.natsFlags(cmd)
 	cmd.Flags().BoolVar(&detached, daemon.DetachedFlag, false, "")
 	cmd.Flags().Lookup(daemon.DetachedFlag).Hidden = true
 	return cmd

@@ -42,6 +42,8 @@ func (s server) operatorRoutes(router chi.Router) {
 	route(http.MethodPost, "/tunnel/start", withBody(operation.startTunnel))
 	route(http.MethodPost, "/tunnel/stop", func(o operation) (any, error) { return o.tunnelAfter(o.StopTunnel()) })
 	route(http.MethodPost, "/tunnel/consent", withBody(operation.setConsent))
+	route(http.MethodGet, "/nodes", operation.listNodes)
+	route(http.MethodPost, "/nodes/{name}/drain", withName(operation.drainNode))
 	route(http.MethodPost, "/dashboard", func(o operation) (any, error) { return wire.Link{URL: o.DashboardURL()}, nil })
 }
 

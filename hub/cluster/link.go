@@ -55,7 +55,9 @@ func (o Options) servers() (ports []int, remote bool, err error) {
 	}
 	for text := range strings.SplitSeq(o.URL, ",") {
 		u, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || u.Scheme != "nats" && u.Scheme != "tls" || u.Hostname() == "" {
+		if o.URL == "" {
+			return nil, false, wire.Usage("No NATS server is named", "Add --nats URL, or set PAIRHUB_NATS.")
+		} else if err != nil || u.Scheme != "nats" && u.Scheme != "tls" || u.Hostname() == "" {
 			return nil, false, wire.Usage("--nats is not a NATS URL", "Write it as nats://127.0.0.1:4222 or tls://host:4222.")
 		}
 		port, _ := strconv.Atoi(u.Port())

@@ -92,7 +92,7 @@ func (d *Daemon) assemble() error {
 	d.tunnels = &tunnels{daemon: d}
 	d.Hub, err = hub.New(hub.Options{
 		Dir: s.data("agents"), OwnPaths: []string{s.StateFile, s.DataDir()}, Registry: d.registry, Log: log,
-		Daemon: d, Browser: d.newBrowser, Port: d.state.Port, Mode: s.Mode(), HoldTimeout: s.HoldTimeout,
+		Daemon: d, Browser: d.newBrowsers, Port: d.state.Port, Mode: s.Mode(), HoldTimeout: s.HoldTimeout,
 	})
 	if err != nil {
 		return err
@@ -307,7 +307,7 @@ func (d *Daemon) reasonToStop() string {
 		return "the data folder was removed"
 	case exposed && s.ParentPID != 0 && !isAlive(s.ParentPID):
 		return fmt.Sprintf("process %d has ended", s.ParentPID)
-	case !exposed && s.IdleTimeout > 0 && idle >= s.IdleTimeout:
+	case !exposed && !s.isClustered() && s.IdleTimeout > 0 && idle >= s.IdleTimeout:
 		return "idle"
 	}
 	return ""

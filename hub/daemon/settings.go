@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pairhub/hub/cluster"
 	"pairhub/hub/config"
 	"pairhub/hub/tunnel"
 	"pairhub/hub/wire"
@@ -36,6 +37,8 @@ type Settings struct {
 	TunnelAtStart, TunnelLocalOnly bool
 	// LazyBrowser puts off finding and starting the browser until a command needs it.
 	LazyBrowser bool
+	// NATS, if set, puts agents on nodes.
+	NATS cluster.Options
 
 	// Tests set these.
 	Now          func() time.Time
@@ -57,6 +60,7 @@ func SettingsFromEnvironment() (Settings, error) {
 		TunnelAtStart:   env.enabled("BROWSE_TUNNEL"),
 		TunnelLocalOnly: env.enabled("BROWSE_TUNNEL_LOCAL_ONLY"),
 		LazyBrowser:     env.enabled("BROWSE_HEADLESS_SKIP"),
+		NATS:            natsFromEnvironment(),
 	}
 	if settings.RootToken != "" && len(settings.RootToken) < 16 {
 		return settings, wire.Usage("AUTH_TOKEN is shorter than 16 characters", "Use a longer one, or unset it to get a random one.")
