@@ -202,13 +202,10 @@ func (t *turn) runInPage(ctx context.Context) (wire.Outcome, error) {
 	if command.Find(t.job.Command).ReadOnly {
 		return outcome, err
 	}
-	if err != nil {
-		if !t.endedByOwnAction(ctx, outcome) {
-			return outcome, err
-		}
-		if outcome.Text == "" {
-			outcome.Text = t.interruptedText(ctx)
-		}
+	if wire.HasCode(err, wire.CodeDialogOpen) && t.job.Args.Has("source") {
+		return said("The script has no result yet: a dialog is open")
+	} else if err != nil {
+		return outcome, err
 	}
 	if err := t.followThrough(ctx); err != nil {
 		return outcome, afterAction(outcome.Text, err)
@@ -217,22 +214,6 @@ func (t *turn) runInPage(ctx context.Context) (wire.Outcome, error) {
 		outcome.Text += " → now at " + t.shownURL()
 	}
 	return outcome, nil
-}
-
-// endedByOwnAction reports whether an action was cut short by the dialog that it
-// opened, or by closing its tab.
-func (t *turn) endedByOwnAction(ctx context.Context, outcome wire.Outcome) bool {
-	cause := context.Cause(ctx)
-	// An action on an element has done nothing before it has found its target.
-	acted := outcome.Target != nil || !t.job.Args.Has("selector")
-	return acted && t.caller.Err() == nil && (wire.HasCode(cause, wire.CodeDialogOpen) || errors.Is(cause, errTabGone))
-}
-
-func (t *turn) interruptedText(ctx context.Context) string {
-	if errors.Is(context.Cause(ctx), errTabGone) {
-		return "The tab closed during `" + t.job.Command + "`"
-	}
-	return "The page opened a dialog during `" + t.job.Command + "`"
 }
 
 // afterAction says that an action was done, although what followed it failed.
