@@ -38,7 +38,7 @@ func TestAStandingAnswerHoldsForItsProfileAlone(t *testing.T) {
 	bt.Equal(t, tab.Read("js", "confirm('a')"), "false")
 	bt.Equal(t, []int{len(tab.Notices(wire.DialogOpened)), len(tab.Notices(wire.DialogClosed))}, []int{0, 4})
 
-	bt.Contains(t, other.Read("js", "confirm('a')"), "a dialog is open")
+	bt.Contains(t, other.Read("js", "confirm('a')"), "opened a dialog")
 	bt.Equal(t, other.Read("closetab"), "Closed tab")
 }
 
@@ -91,7 +91,7 @@ func TestAPageThatAsksBeforeItIsLeft(t *testing.T) {
 }
 
 func TestALoginPopupReportsToItsOpenerAndCloses(t *testing.T) {
-	login := bt.Serve(t, bt.Pages{"/": `<button onclick="opener.postMessage('signed in', '*'); close()">Allow</button>`})
+	login := bt.Serve(t, bt.Pages{"/": `<button onclick="opener.postMessage('signed in', '*'); window.close()">Allow</button>`})
 	tab := bt.Show(t, `<button onclick="open('`+login.At("id.localhost")+`', 'login', 'width=400,height=400')">Sign in</button>
 		<script>onmessage = event => document.body.append(event.data)</script>`)
 	tab.Must("click", "button")

@@ -110,7 +110,7 @@ func (b *instance) tabWithFrame(id proto.PageFrameID) *tab {
 		return t
 	}
 	for _, t := range b.targets {
-		if _, has := t.frames[id]; has {
+		if _, has := t.frames[id]; has || t.lastPopup == id {
 			return t
 		}
 	}

@@ -18,7 +18,7 @@ func TestADownloadThatAClickStartsIsInItsReply(t *testing.T) {
 	tab, site := visit(t, bt.Pages{"/": `<a id=link href="/file">a</a> <a id=marked href="/file" download>b</a>
 		<a id=window href="/file" target=_blank>c</a> <form action="/file" method=post><button id=form>d</button></form>
 		<button id=blob onclick="Object.assign(document.createElement('a'),
-			{href: URL.createObjectURL(new Blob(['a,b'])), download: 'my report$.csv'}).click()">e</button>`,
+			{href: window.URL.createObjectURL(new Blob(['a,b'])), download: 'my report$.csv'}).click()">e</button>`,
 	}.With("/file", slowly(attachment("my report$.csv", "a,b"))))
 	for i, selector := range []string{"#link", "#marked", "#window", "#form", "#blob"} {
 		bt.Equal(t, tab.Read("click", selector), "Clicked "+selector+" → now at "+site.URL+"/")

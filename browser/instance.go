@@ -62,7 +62,10 @@ func startInstance(l *Local) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := b.launch(profileDir, operator); err != nil {
+	if err = operator.recallOrigins(filepath.Join(dataDir, "origins")); err == nil {
+		err = b.launch(profileDir, operator)
+	}
+	if err != nil {
 		operator.release()
 		return nil, err
 	}

@@ -20,7 +20,9 @@ type navigation struct {
 	loader       string
 	url          string // follows redirects
 	sameDocument bool
-	status       int
+	// requested says that it is sure to end in a commit or a failure.
+	requested bool
+	status    int
 	// failure is Chromium's name for what went wrong.
 	failure     string
 	committedAt time.Time
@@ -102,7 +104,10 @@ func (t *tab) followNavigation() {
 		}
 	})
 	onTop("Page.frameStoppedLoading", func(*frameEvent) {
-		t.next = nil
+		// It may be about the document that is being left. The network says how a request ends.
+		if t.next != nil && !t.next.requested {
+			t.next = nil
+		}
 		t.document.ready, t.document.loaded = true, true
 	})
 	on(t, t.session, "Page.domContentEventFired", func(*struct{}) { t.document.ready = true })

@@ -2,8 +2,11 @@ package browser
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/natefinch/atomic"
 
 	"pairhub/hub/command"
 	"pairhub/hub/wire"
@@ -32,9 +35,6 @@ func (l *Local) Logins(ctx context.Context, profileID string, sites []string) (w
 			_, host, _ := command.SchemeAndHost(origin)
 			return slices.ContainsFunc(sites, func(site string) bool { return isWithin(host, site) })
 		}
-	}
-	if profileID == wire.Operator {
-		p.guessOrigins(sites, logins.Cookies)
 	}
 	if logins.Storage, err = p.storage(ctx, wanted); err != nil {
 		return wire.Logins{}, p.explain(err)
@@ -71,19 +71,23 @@ func hostsOf(sites []string) []string {
 	return hosts
 }
 
-// guessOrigins adds where sites are likely to have kept localStorage in an
-// earlier run of the persistent profile. Chromium does not list them.
-func (p *profile) guessOrigins(sites []string, cookies []wire.Cookie) {
-	const mostFromCookies = 10
-	var hosts []string
-	for _, cookie := range cookies {
-		if host := strings.TrimPrefix(cookie.Domain, "."); len(hosts) < mostFromCookies && !slices.Contains(hosts, host) {
-			hosts = append(hosts, host)
+// recallOrigins reads, and from then on keeps, a list of the origins that the
+// persistent profile has shown. Chromium does not say which have localStorage.
+func (p *profile) recallOrigins(path string) error {
+	saved, _ := os.ReadFile(path) // A new profile has none.
+	listed := strings.Fields(string(saved))
+	var kept []string
+	for _, origin := range slices.Backward(listed) {
+		if p.origins[origin] == nil && len(kept) < maxOrigins && isWeb(origin) {
+			p.touchOrigin(origin)
+			kept = append(kept, origin+"\n")
 		}
 	}
-	p.browser.update(func() {
-		for _, host := range append(hosts, sites...) {
-			p.touchOrigin("https://" + host)
-		}
-	})
+	slices.Reverse(kept)
+	if len(kept) < len(listed) {
+		_ = atomic.WriteFile(path, strings.NewReader(strings.Join(kept, ""))) // The longer list does as well.
+	}
+	var err error
+	p.originList, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	return err
 }

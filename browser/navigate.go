@@ -55,13 +55,17 @@ func (t *turn) navigate(ctx context.Context, request chromium.Request) error {
 		t.expectNavigation("")
 	})
 	var reply struct {
-		ErrorText  string
-		IsDownload bool
+		LoaderID, ErrorText string
+		IsDownload          bool
 	}
 	err := t.session.Do(limited, request, &reply)
-	if reply.IsDownload {
-		t.update(t.expectDownload)
-	}
+	t.update(func() {
+		if n := t.latest; reply.IsDownload {
+			t.expectDownload()
+		} else if n.loader == reply.LoaderID && n != t.before && n.committedAt.IsZero() && n.failure+reply.ErrorText == "" {
+			t.next, n.requested = n, true
+		}
+	})
 	if err == nil {
 		err = t.arrive(limited)
 	} else {

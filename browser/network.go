@@ -85,6 +85,7 @@ func (t *tab) onRequest(session *chromium.Session, event *networkEvent) {
 	id, address := event.RequestID, event.Request.URL
 	if id == event.LoaderID && event.FrameID == t.frameID() && id != t.document.loader {
 		t.beginNavigation(id, address)
+		t.next.requested = true
 	}
 	if previous := t.inFlight[id]; previous != nil && event.RedirectResponse != nil {
 		previous.status = event.RedirectResponse.Status

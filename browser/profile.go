@@ -32,6 +32,8 @@ type profile struct {
 	downloading int
 	blocked     map[string]bool
 	origins     map[string]*originStorage
+	// originList is nil for a private profile.
+	originList *os.File
 }
 
 var errNoProfile = wire.Fail(wire.CodeUnavailable, "The browser profile is not open", "Try again.")
@@ -143,6 +145,9 @@ func (l *Local) CloseProfile(ctx context.Context, profileID string) error {
 func (p *profile) release() {
 	if p.proxy != nil {
 		p.proxy.Close()
+	}
+	if p.originList != nil {
+		p.originList.Close()
 	}
 	_ = os.RemoveAll(p.dir) // What stays goes at the next launch.
 }

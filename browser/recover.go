@@ -95,10 +95,6 @@ func (t *tab) replace(ctx context.Context) (*tab, error) {
 	t.session.Send(proto.EmulationSetScriptExecutionDisabled{Value: true})
 	t.session.Send(proto.RuntimeTerminateExecution{})
 	t.browser.session.Send(proto.TargetCloseTarget{TargetID: t.target})
-	select {
-	case <-t.session.Done():
-	case <-time.After(stuckAfter):
-	case <-ctx.Done():
-	}
-	return successor, nil
+	// A page that is sent elsewhere before its blank document is there can crash.
+	return successor, successor.session.Do(ctx, ping, nil)
 }

@@ -202,9 +202,7 @@ func (t *turn) runInPage(ctx context.Context) (wire.Outcome, error) {
 	if command.Find(t.job.Command).ReadOnly {
 		return outcome, err
 	}
-	if wire.HasCode(err, wire.CodeDialogOpen) && t.job.Args.Has("source") {
-		return said("The script has no result yet: a dialog is open")
-	} else if err != nil {
+	if err != nil {
 		return outcome, err
 	}
 	if err := t.followThrough(ctx); err != nil {

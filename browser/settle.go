@@ -91,6 +91,11 @@ func (t *turn) awaitPopups(ctx context.Context) {
 	defer cancel()
 	for _, popup := range popups {
 		_ = popup.await(ctx, func() bool { return popup.arrived() || popup.dialog != nil })
+		t.update(func() {
+			if n := popup.latest; n.committedAt.IsZero() && (n.failure == errorAborted || popup.ended != nil && n.loader != "") {
+				t.downloadExpected = true
+			}
+		})
 	}
 }
 

@@ -77,6 +77,9 @@ func (p *profile) touchOrigin(origin string) {
 			}
 		}
 		p.origins[origin] = &originStorage{}
+		if p.originList != nil {
+			_, _ = p.originList.WriteString(origin + "\n") // Without it, a later run lends only cookies.
+		}
 	}
 	p.origins[origin].touches++
 }

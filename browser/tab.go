@@ -30,6 +30,8 @@ type tab struct {
 	changed   chan struct{}
 	turns     map[*turn]struct{}
 	opener    *tab
+	// lastPopup may have closed by the time that its download begins.
+	lastPopup proto.PageFrameID
 	// children are the sessions of frames in other processes, and of workers.
 	children map[string]child
 	title    string
@@ -138,6 +140,7 @@ func (t *tab) announce(info targetInfo, opener *tab) {
 		for turn := range opener.turns {
 			turn.popups = append(turn.popups, t)
 		}
+		opener.lastPopup = t.frameID()
 		opener.signal()
 	}
 	if notice.URL == "" {

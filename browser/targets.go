@@ -209,12 +209,17 @@ func (p *profile) withHiddenPage(ctx context.Context, use func(*chromium.Session
 	b := p.browser
 	var target proto.TargetTargetID
 	var session *chromium.Session
-	err := p.createTarget(ctx, map[string]any{"background": true, "hidden": true}, func(id proto.TargetTargetID) error {
+	claim := func(id proto.TargetTargetID) error {
 		if target = id; b.strays[id] != nil {
 			session = b.strays[id].session
 		}
 		return nil
-	})
+	}
+	err := p.createTarget(ctx, map[string]any{"background": true, "hidden": true}, claim)
+	if wire.HasCode(err, wire.CodeInternal) {
+		// Chromium makes no hidden page while it has no other.
+		err = p.createTarget(ctx, map[string]any{"background": true}, claim)
+	}
 	if err != nil {
 		return err
 	}
@@ -227,5 +232,8 @@ func (p *profile) withHiddenPage(ctx context.Context, use func(*chromium.Session
 		session = b.session.Attached(attached.SessionID)
 	}
 	session.Send(proto.RuntimeRunIfWaitingForDebugger{})
+	if err := session.Do(ctx, ping, nil); err != nil {
+		return err
+	}
 	return use(session)
 }

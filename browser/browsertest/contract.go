@@ -108,7 +108,7 @@ func closedTabIsGone(t *testing.T, b *Browser) {
 
 func noticesComeFirst(t *testing.T, b *Browser) {
 	site := Serve(t, Pages{
-		"/":      `<title>Start</title><button onclick="alert('hi'); console.log('said'); open('/other')">Go</button>`,
+		"/":      `<title>Start</title><button onclick="alert('hi'); console.log('said'); window.open('/other')">Go</button>`,
 		"/other": "<p>other",
 	})
 	tab := b.NewProfile(t, wire.Rules{}).OpenTab()

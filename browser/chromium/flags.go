@@ -14,6 +14,10 @@ var unwantedFeatures = []string{
 	"HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades",
 	// A tab has one live document, and no process waits for a tab that may never come.
 	"BackForwardCache", "Prerender2", "SpareRendererForSitePerProcess",
+	// Each window would load these parts of the browser as pages, in a process of their own.
+	"PreloadTopChromeWebUI", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIOmniboxPopup",
+	// A page that hangs takes no unrelated tab with it.
+	"ProcessPerSiteUpToMainFrameThreshold", "TrackEmptyRendererProcessesForReuse",
 	// A document that has arrived takes input at once.
 	"PaintHolding",
 }

@@ -35,6 +35,9 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 	if err := unlockProfile(ctx, options.ProfileDir); err != nil {
 		return nil, err
 	}
+	if err := setPreferences(options.ProfileDir); err != nil {
+		return nil, launchFailure(options, err.Error(), "")
+	}
 	childIn, out, err := os.Pipe()
 	if err != nil {
 		return nil, err
