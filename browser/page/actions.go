@@ -142,9 +142,27 @@ func (p *Page) send(ctx context.Context, events ...chromium.Request) error {
 func (w *world) sendWatched(ctx context.Context, report any, events ...chromium.Request) error {
 	asked := w.start(true, "watchReport")
 	err := w.page.send(ctx, events...)
-	w.endWatch()
+	// A watch that has seen its input ends by itself.
+	select {
+	case <-asked.Done():
+	case <-time.After(firstPoll):
+		w.endWatch()
+	}
 	if err == nil {
 		_, err = w.await(ctx, asked, report)
+	}
+	if errors.Is(err, errWorldWasGone) {
+		return wire.Fail(wire.CodeOutcomeUnknown, "The page navigated by itself just as the input was sent",
+			"Take a snapshot before you repeat it.")
+	}
+	return err
+}
+
+// act is call, for a step that the action cannot do without: if its document had gone, that is no reaction.
+func (w *world) act(ctx context.Context, name string, result any) error {
+	err := w.call(ctx, name, result)
+	if errors.Is(err, errWorldWasGone) {
+		return wire.Fail(wire.CodeNotReady, "The page navigated before the action was done", errWorldGone.Hint)
 	}
 	return err
 }

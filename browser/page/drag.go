@@ -34,7 +34,7 @@ func (p *Page) drag(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 	if err != nil {
 		return a.end("", err)
 	}
-	return a.end("Dragged "+from+" to "+to, unlessReaction(a.carry(ctx, source, goal, dragged)))
+	return a.end("Dragged "+from+" to "+to, a.carry(ctx, source, goal, dragged))
 }
 
 func (p *Page) nextDrag() <-chan json.RawMessage {
@@ -51,6 +51,10 @@ func (p *Page) nextDrag() <-chan json.RawMessage {
 
 func heldMouse(kind proto.InputDispatchMouseEventType, at point) chromium.Request {
 	return mouseEvent(kind, at, proto.InputMouseButtonLeft, 1)
+}
+
+func heldMove(to point) chromium.Request {
+	return mouseEvent(proto.InputDispatchMouseEventTypeMouseMoved, to, proto.InputMouseButtonLeft, 0)
 }
 
 func release(at point) chromium.Request {
@@ -88,12 +92,12 @@ func (a *action) carry(ctx context.Context, source, goal *spot, dragged <-chan j
 			p.session.Send(release(at))
 		}
 	}()
-	if err := source.world.call(ctx, "watchDragStart", nil); err != nil {
+	if err := source.world.act(ctx, "watchDragStart", nil); err != nil {
 		return err
 	}
 	at.X += dragStart
 	var isNative bool
-	if err := source.world.sendWatched(ctx, &isNative, mouseEvent(proto.InputDispatchMouseEventTypeMouseMoved, at, proto.InputMouseButtonLeft, 0)); err != nil {
+	if err := source.world.sendWatched(ctx, &isNative, heldMove(at)); err != nil {
 		return err
 	}
 	end, err := goal.middle(ctx)
@@ -113,12 +117,12 @@ func (a *action) carry(ctx context.Context, source, goal *spot, dragged <-chan j
 	for step := 1; step <= dragSteps+1; step++ {
 		part := min(1, float64(step)/dragSteps)
 		at = point{start.X + (end.X-start.X)*part, start.Y + (end.Y-start.Y)*part}
-		if err := p.send(ctx, mouseEvent(proto.InputDispatchMouseEventTypeMouseMoved, at, proto.InputMouseButtonLeft, 0)); err != nil {
+		if err := p.send(ctx, heldMove(at)); err != nil {
 			return err
 		}
 	}
 	isHeld = false
-	return p.send(ctx, release(at))
+	return unlessReaction(p.send(ctx, release(at)))
 }
 
 // middle scrolls the element into view again and returns its middle in the top viewport.
@@ -146,7 +150,7 @@ func (a *action) drop(ctx context.Context, goal *spot, at point, data any) error
 	}
 	w := goal.world
 	var isTaken bool
-	if err := w.call(ctx, "watchDragOver", nil); err != nil {
+	if err := w.act(ctx, "watchDragOver", nil); err != nil {
 		return err
 	}
 	for _, kind := range []string{"dragEnter", "dragOver"} {
@@ -168,7 +172,7 @@ func (a *action) drop(ctx context.Context, goal *spot, at point, data any) error
 			_, err = w.await(ctx, asked, &isTaken)
 		}
 		if err != nil || isTaken {
-			return err
+			return unlessReaction(err)
 		}
 	}
 	a.page.session.Send(event("dragCancel"))

@@ -38,7 +38,7 @@ func (p *Page) evaluate(ctx context.Context, job wire.Job) (wire.Outcome, error)
 	result, err := w.runInPage(ctx, strings.TrimSpace(job.Args.Text("source")))
 	name := job.Args.Text("out")
 	switch {
-	case isReaction(err) && name == "":
+	case isReaction(err) && !errors.Is(err, errWorldWasGone) && name == "":
 		return wire.Outcome{Text: "The script started, but the page navigated or opened a dialog before it gave a result"}, nil
 	case err != nil:
 		return wire.Outcome{}, err

@@ -90,6 +90,18 @@ func TestSelectPicksInHandMadeDropdowns(t *testing.T) {
 	wantParts(t, tab.Fails(wire.CodeNotFound, "select", "#bare", "Fig", "--timeout", "0").Quote, `"Plum"`, `"Pear"`)
 }
 
+func TestSelectClosesADropdownThatAppliesItsChoiceOnClosing(t *testing.T) {
+	tab := browsertest.Show(t, `<div id=labels role=combobox tabindex=0 onclick="list.hidden = false"
+		onkeydown="list.hidden = true; window.saved = list.querySelectorAll('.checked').length">Labels
+		<div class=menu id=list hidden onclick="event.target.classList.toggle('checked'); labels.blur()">
+			<div class=item>bug</div><div class=item>question</div></div></div>`)
+	tab.Must("select", "#labels", "bug")
+	tab.Must("select", "#labels", "bug", "question")
+	wantJS(t, tab, "saved", "2")
+	tab.Must("js", "labels.onkeydown = null")
+	wantParts(t, tab.Must("select", "#labels", "bug").Footer, "still open")
+}
+
 func TestKeysTypeAndEdit(t *testing.T) {
 	tab := browsertest.Show(t, `<textarea id=a autofocus></textarea><input id=b><script>
 		var keys = []; onkeydown = (e) => keys.push(e.key + "/" + e.code + "/" + e.keyCode)</script>`)

@@ -46,6 +46,9 @@ func (p *Page) fill(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 		}
 	}
 	if err != nil {
+		if w != nil {
+			w.endWatch() // An abandoned call may yet begin one, which would stop the person's typing.
+		}
 		return a.end("", err)
 	}
 	a.setTarget(ctx, w, into.Target)
@@ -56,7 +59,7 @@ func (p *Page) fill(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 	}
 	switch into.Method {
 	case "set":
-		err = w.call(ctx, "setField", &into.readBack)
+		err = w.act(ctx, "setField", &into.readBack)
 	case "type":
 		err = w.sendWatched(ctx, &into.readBack, overwrite(into.Text)...)
 	default:
@@ -88,14 +91,14 @@ func fillEditor(ctx context.Context, w *world, into *field) error {
 	isTaken := false
 	if into.Method == "editor" {
 		for _, events := range [][]chromium.Request{selectAll, chordOf("Backspace").events()} {
-			if err := w.call(ctx, "keepsFocus", nil); err != nil {
+			if err := w.act(ctx, "keepsFocus", nil); err != nil {
 				return err
 			}
 			if err := p.send(ctx, events...); err != nil {
 				return err
 			}
 		}
-		if err := w.call(ctx, "pasteIntoEditor", &isTaken); err != nil {
+		if err := w.act(ctx, "pasteIntoEditor", &isTaken); err != nil {
 			return err
 		}
 	}

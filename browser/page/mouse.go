@@ -197,7 +197,7 @@ func (a *action) clickOn(ctx context.Context, selector string, button proto.Inpu
 				return err
 			}
 			a.setTarget(ctx, at.world, list.Target)
-			return unlessReaction(at.world.call(ctx, "chooseNatively", nil))
+			return unlessReaction(at.world.act(ctx, "chooseNatively", nil))
 		}
 		var verdict string
 		err = at.world.sendWatched(ctx, &verdict, clickEvents(at.Point, button, count)...)

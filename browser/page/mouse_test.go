@@ -241,3 +241,27 @@ func TestScrollReportsWhatMoved(t *testing.T) {
 	wantParts(t, tab.Read("scroll", "--times", "2", "--wait", "0"), "Scrolled 2 times")
 	wantJS(t, tab, "pane.scrollTop", "420")
 }
+
+func TestAClickLandsAfterOneThatOpenedABrowserPopup(t *testing.T) {
+	tab := browsertest.Show(t, recordClicks+`<select><option>One<option>Two</select><input id=c type=color><button id=b>x</button>`)
+	tab.Must("click", "select")
+	tab.Must("click", refNamed(t, tab, "Two"))
+	for _, opener := range [][]string{{"select"}, {"#c"}, {"#c", "--button", "right"}} {
+		tab.Must("click", opener...)
+		tab.Must("click", "#b")
+	}
+	wantJS(t, tab, `clicks.filter((id) => id === "b").length + document.querySelector("select").value`, "3Two")
+}
+
+func TestARefIsNeverAnotherElementAfterGoingBack(t *testing.T) {
+	site := browsertest.Serve(t, browsertest.Pages{"/": recordClicks + `<button id=a>A</button>`, "/b": `<button>B</button>`})
+	tab := browsertest.OpenTab(t)
+	tab.Must("goto", site.URL)
+	tab.Must("snapshot")
+	tab.Must("goto", site.URL+"/b")
+	b := refNamed(t, tab, "B")
+	tab.Must("back")
+	tab.Fails(wire.CodeStaleRef, "click", b)
+	tab.Must("click", refNamed(t, tab, "A"))
+	wantJS(t, tab, "clicks.join()", "a")
+}

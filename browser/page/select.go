@@ -37,7 +37,7 @@ func (p *Page) choose(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 	a.setTarget(ctx, w, list.Target)
 	target := a.outcome.Target
 	if list.IsNative {
-		err = unlessReaction(w.call(ctx, "chooseNatively", nil))
+		err = unlessReaction(w.act(ctx, "chooseNatively", nil))
 	} else {
 		err = a.chooseInWidget(ctx, w, values)
 	}
@@ -62,12 +62,27 @@ func (a *action) chooseInWidget(ctx context.Context, w *world, values []string) 
 			break
 		}
 	}
-	// Some widgets apply the choice only on closing, and an open one covers the page.
-	var isOpen bool
-	if !wire.HasCode(err, wire.CodeWouldSubmit) && w.call(ctx, "dropdownStaysOpen", &isOpen) == nil && isOpen {
-		_ = a.page.send(ctx, chordOf("Escape").events()...) // The choice stands either way.
+	if !wire.HasCode(err, wire.CodeWouldSubmit) && !a.closeDropdown(ctx, w) {
+		a.outcome.Footer = "The dropdown is still open, and may apply the choice only on closing. Click outside it."
 	}
 	return err
+}
+
+// closeDropdown reports whether the dropdown is closed. Some apply the choice
+// only then, and an open one covers the page.
+func (a *action) closeDropdown(ctx context.Context, w *world) bool {
+	staysOpen := func() (isOpen bool) {
+		_ = w.call(ctx, "dropdownStaysOpen", &isOpen) // A page that has gone has no dropdown.
+		return isOpen
+	}
+	if !staysOpen() {
+		return true
+	}
+	if w.call(ctx, "focusDropdown", nil) == nil {
+		_ = a.page.send(ctx, chordOf("Escape").events()...) // What counts is whether it closes.
+	}
+	isClosed, _ := poll(ctx, time.Now().Add(reactionTime/2), func() (bool, error) { return !staysOpen(), nil })
+	return isClosed
 }
 
 func (a *action) pick(ctx context.Context, w *world, value string) error {

@@ -62,6 +62,13 @@ func TestAnySelectorGetsAnAnswerOrAUsageError(t *testing.T) {
 	}
 }
 
+func TestSelectorsFinishOnAHugePage(t *testing.T) {
+	tab := browsertest.Show(t, "<div>"+strings.Repeat("<a href=#>some words</a> ", 30_000)+"<b>Needle</b></div>")
+	for _, selector := range []string{"div:has-text(needle) a", "div:has(:text(needle)) a", "text=needle"} {
+		wantParts(t, tab.Read("is", "visible", selector), "true")
+	}
+}
+
 func TestWaitSeesThingsComeAndGo(t *testing.T) {
 	tab := browsertest.Show(t, shelves+`<p hidden>Saved</p>`)
 	tab.Must("wait", "button")

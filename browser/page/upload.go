@@ -170,9 +170,9 @@ func (a *action) giveToWidget(ctx context.Context, selector string, paths []stri
 	zone, err := a.aim(ctx, selector, intent{})
 	if err == nil {
 		const copyOperation = 1
-		err = unlessReaction(a.drop(ctx, zone, zone.Point, proto.InputDragData{
+		err = a.drop(ctx, zone, zone.Point, proto.InputDragData{
 			Items: []*proto.InputDragDataItem{}, Files: paths, DragOperationsMask: copyOperation,
-		}))
+		})
 	}
 	if wire.HasCode(err, wire.CodePageRefused) {
 		return wire.Fail(wire.CodePageRefused, "Element "+selector+" was clicked, but opens no file chooser and takes no dropped files",

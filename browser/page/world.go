@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -25,6 +26,9 @@ type world struct {
 
 // errWorldGone says that a document went away before or during a call.
 var errWorldGone = wire.Fail(wire.CodeNotReady, "The page navigated away meanwhile", "Take a snapshot and try again.")
+
+// errWorldWasGone is the errWorldGone of a call that never began.
+var errWorldWasGone = fmt.Errorf("%w", errWorldGone)
 
 type contextCreated struct {
 	Context struct {
@@ -187,6 +191,9 @@ func (w *world) classify(err error) error {
 	refusal, ok := errors.AsType[*chromium.Error](err)
 	if !ok {
 		return err
+	}
+	if strings.Contains(refusal.Message, "uniqueContextId not found") {
+		return errWorldWasGone
 	}
 	for _, words := range []string{"context", "navigated or closed", "promise was collected", "active page"} {
 		if strings.Contains(strings.ToLower(refusal.Message), words) {

@@ -11,7 +11,10 @@ function notReady(element, why) {
   return new Failure("not_ready", `Element @e${refOf(element)} ${why}`, hint, describe(element));
 }
 
-/** The failure for a command that does not fit its element. @param {Element} element @param {string} why @param {string} hint */
+/**
+ * The failure for a command that does not fit its element.
+ * @param {Element} element @param {string} why @param {string} hint
+ */
 function wrongKind(element, why, hint) {
   return new Failure("page_refused", `Element @e${refOf(element)} ${why}`, hint, describe(element));
 }
@@ -119,9 +122,7 @@ api.is = (/** @type {string} */ selector, /** @type {string} */ state) => {
 api.shows = (/** @type {string} */ selector, /** @type {string} */ text) => {
   const scopes = selector ? findAll(selector) : [document.documentElement];
   if (!text) return scopes.some((element) => isVisible(element));
-  const wanted = comparable(text).toLowerCase();
-  /** @type {TextTest} */
-  const test = (shown) => comparable(shown).toLowerCase().includes(wanted);
+  const test = containsText(text);
   const isShown = (/** @type {Element} */ element) =>
     isVisible(element) &&
     (!(element instanceof HTMLElement) ||

@@ -73,7 +73,10 @@ function notAField(element) {
   );
 }
 
-/** What an input would hold for a value. It refuses one that it cannot hold. @param {HTMLInputElement} input @param {string} value */
+/**
+ * What an input would hold for a value. It refuses one that it cannot hold.
+ * @param {HTMLInputElement} input @param {string} value
+ */
 function valueForInput(input, value) {
   const refusal = (/** @type {string} */ what) =>
     new Failure("mismatch", `Field @e${refOf(input)} takes ${what}`, "The field is unchanged. Give it such a value.");
@@ -212,7 +215,10 @@ api.readEditor = () => {
   return readBack(field, plain(linesOf(field)), plain(wanted));
 };
 
-/** The text of rich content, with one line for each block. innerText doubles the breaks between paragraphs. @param {Element} root */
+/**
+ * The text of rich content, with one line for each block. innerText doubles the breaks between paragraphs.
+ * @param {Element} root
+ */
 function linesOf(root) {
   let text = "";
   let isLineOpen = false;

@@ -44,7 +44,10 @@ function reaches(hit, surface) {
   return showsHostsText || isWithin(hit, surface);
 }
 
-/** A link inside a label, or a button inside an option, does something else. @param {Element | null} hit @param {Element} surface */
+/**
+ * A link inside a label, or a button inside an option, does something else.
+ * @param {Element | null} hit @param {Element} surface
+ */
 function isOtherControl(hit, surface) {
   const control = closestMatch(hit, "a[href],button,[role=button]");
   return (
@@ -92,7 +95,10 @@ function bringIntoView(element, block) {
   unclobbered(element).scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
 }
 
-/** Scrolls only if it must, and then tries each edge, because a sticky bar can cover any one. @param {Element[]} surfaces */
+/**
+ * Scrolls only if it must, and then tries each edge, because a sticky bar can cover any one.
+ * @param {Element[]} surfaces
+ */
 function reachOneOf(surfaces) {
   for (const block of /** @type {const} */ ([null, "center", "end", "start"])) {
     for (const surface of surfaces) {
@@ -192,7 +198,10 @@ api.aim = async (selector, intent) => {
   return { ref: refOf(element), scrolled, ...spotOn(hit, point), target: asTarget(element, surface) };
 };
 
-/** What lies at a point. For a frame, inner is the same point in the frame's viewport. @param {Element} hit @param {Point} point */
+/**
+ * What lies at a point. For a frame, inner is the same point in the frame's viewport.
+ * @param {Element} hit @param {Point} point
+ */
 function spotOn(hit, point) {
   if (!isFrameElement(hit)) return { point, submits: submitsOnClick(hit) };
   const { x, y, scaleX, scaleY } = viewportOf(hit);
@@ -229,7 +238,10 @@ function viewportOf(owner) {
 
 api.viewportOf = (/** @type {number} */ ref) => viewportOf(elementOf(ref));
 
-/** Clears the way to a point inside a frame, and stops any press that lands in this document. @param {number} ref @param {Point} inner @param {Intent} intent */
+/**
+ * Clears the way to a point inside a frame, and stops any press that lands in this document.
+ * @param {number} ref @param {Point} inner @param {Intent} intent
+ */
 api.aimThrough = async (ref, inner, intent) => {
   const owner = elementOf(ref);
   if (!isVisible(owner)) throw notReady(owner, "is a frame that is not visible");

@@ -60,7 +60,10 @@ function findOne(selector) {
   );
 }
 
-/** A line for each of the first items. @template T @param {T[]} items @param {number} most @param {(item: T) => string} line */
+/**
+ * A line for each of the first items.
+ * @template T @param {T[]} items @param {number} most @param {(item: T) => string} line
+ */
 function listSome(items, most, line) {
   const lines = items.slice(0, most).map(line);
   if (items.length > most) lines.push(`… and ${items.length - most} more`);
@@ -151,9 +154,15 @@ function textTest(source, quotesAreExact) {
   }
   const inQuotes = unquoted(source);
   const wanted = comparable(inQuotes ?? source);
-  if (inQuotes !== undefined && quotesAreExact) return (text) => comparable(text) === wanted;
-  const lower = wanted.toLowerCase();
-  return (text) => comparable(text).toLowerCase().includes(lower);
+  if (inQuotes !== undefined && quotesAreExact)
+    return (text) => text.length >= wanted.length && comparable(text) === wanted;
+  return containsText(wanted);
+}
+
+/** @param {string} part @returns {TextTest} */
+function containsText(part) {
+  const wanted = comparable(part).toLowerCase();
+  return (text) => text.length >= wanted.length && comparable(text).toLowerCase().includes(wanted);
 }
 
 /**
@@ -161,17 +170,18 @@ function textTest(source, quotesAreExact) {
  * @param {Node} node @param {TextTest} [test] @param {Element[]} [found] @returns {string}
  */
 function gatherText(node, test, found = []) {
-  if (node instanceof Text) return node.data;
   const before = found.length;
-  let text = "";
-  if (node instanceof Element) {
-    if (node.localName === "br") return " ";
-    if (["head", "script", "style", "noscript", "textarea"].includes(node.localName)) return "";
-    if (node instanceof HTMLInputElement && ["button", "submit", "reset"].includes(node.type)) text = node.value;
-    if (node.shadowRoot) text = gatherText(node.shadowRoot, test, found);
+  const dom = /** @type {Element} */ (unclobbered(node));
+  const tag = dom.localName;
+  if (tag === "br") return " ";
+  if (tag === "head" || tag === "script" || tag === "style" || tag === "noscript" || tag === "textarea") return "";
+  let text = dom.shadowRoot ? gatherText(dom.shadowRoot, test, found) : "";
+  if (tag === "input" && node instanceof HTMLInputElement && /^(button|submit|reset)$/.test(node.type))
+    text = node.value;
+  for (let child = dom.firstChild; child; child = unclobbered(child).nextSibling) {
+    text += child.nodeType === Node.TEXT_NODE ? child.nodeValue : gatherText(child, test, found);
   }
-  for (const child of unclobbered(node).childNodes) text += gatherText(child, test, found);
-  if (text && found.length === before && node instanceof Element && test?.(text)) found.push(node);
+  if (tag && text && found.length === before && test?.(text)) found.push(/** @type {Element} */ (node));
   return text;
 }
 

@@ -53,7 +53,8 @@ function parseCompound(source, combinator) {
     const end = indexOutside(rest, (at) => at > 0 && ":.#[".includes(rest[at]));
     const piece = end < 0 ? rest : rest.slice(0, end);
     const test = pseudoTest(piece);
-    if (test) step.tests.push(test);
+    // One ancestor is asked about once for each element inside it.
+    if (test) step.tests.push(whileUnchanged(test));
     else step.css += piece;
     rest = rest.slice(piece.length);
   }
@@ -65,7 +66,10 @@ function parseCompound(source, combinator) {
   return step;
 }
 
-/** The test for a pseudo-class that the browser lacks. @param {string} piece @returns {((element: Element) => boolean) | null} */
+/**
+ * The test for a pseudo-class that the browser lacks.
+ * @param {string} piece @returns {((element: Element) => boolean) | null}
+ */
 function pseudoTest(piece) {
   if (piece === ":visible") return (element) => isVisible(element);
   const [, name, argument] = /^:([a-z-]+)\((.+)\)$/s.exec(piece) ?? [];

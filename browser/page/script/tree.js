@@ -40,7 +40,10 @@ function rootsUnder(scope) {
   return roots;
 }
 
-/** querySelectorAll in the scope and in each shadow root below it. @param {Document | Element} scope @param {string} css */
+/**
+ * querySelectorAll in the scope and in each shadow root below it.
+ * @param {Document | Element} scope @param {string} css
+ */
 function queryDeep(scope, css) {
   return rootsUnder(scope).flatMap((root) => [...unclobbered(root).querySelectorAll(css)]);
 }

@@ -1,7 +1,7 @@
 // Watches the input that Go sends, to learn where it lands and to stop it where it would land wrongly.
 
-const WATCHED_EVENTS =
-  "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu beforeinput input copy cut paste dragstart dragover drop";
+const WATCHED_EVENTS = `pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu
+  beforeinput input copy cut paste dragstart dragover drop`;
 
 /** @type {{see: (event: Event) => void, end: () => void} | null} */
 let watcher = null;
@@ -12,7 +12,7 @@ let watchReport = Promise.resolve(null);
 listenToInput();
 
 function listenToInput() {
-  for (const type of WATCHED_EVENTS.split(" ")) addEventListener(type, showToWatcher, true);
+  for (const type of WATCHED_EVENTS.split(/\s+/)) addEventListener(type, showToWatcher, true);
 }
 
 /** @param {Event} event */
