@@ -108,7 +108,8 @@ func TestKeysTypeAndEdit(t *testing.T) {
 	tab.Must("click", "#a")
 	wantParts(t, tab.Read("type", "aZ+é日🎉\r\n."), "Typed 8 characters")
 	wantJS(t, tab, "a.value + keys.slice(0, 3)", "aZ+é日🎉\n.a/KeyA/65,Z/KeyZ/90,+/Equal/187")
-	for _, key := range strings.Fields("Control+a Backspace Shift+KeyA b + Shift+1 ArrowLeft Delete Space ctrl+A ControlOrMeta+x Tab Control+v Meta+v") {
+	for key := range strings.FieldsSeq("Control+a Backspace Shift+KeyA b + Shift+1 ArrowLeft Delete Space " +
+		"ctrl+A ControlOrMeta+x Tab Control+v Meta+v") {
 		tab.Must("press", key)
 	}
 	wantJS(t, tab, "a.value + '|' + b.value", "|Ab+ Ab+ ")
