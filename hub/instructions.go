@@ -19,12 +19,6 @@ import (
 //go:embed instructions.txt
 var instructionText string
 
-// everydayCommands are those that the block spells out, where the agent may run them.
-var everydayCommands = []string{
-	"goto", "snapshot", "text", "click", "fill", "select", "check", "press", "upload", "wait", "back",
-	"newtab", "tabs", "closetab", "dialog-accept", "eval",
-}
-
 // instructions writes the block that an agent with only curl needs. It says only
 // what is true of this pairing on this listener.
 func instructions(invitation registry.Invitation, server string, tunnel bool) string {
@@ -41,10 +35,8 @@ func instructions(invitation registry.Invitation, server string, tunnel bool) st
 	var reference []string
 	for _, spec := range command.All() {
 		holds[spec.Name] = may(spec.Name)
-	}
-	for _, name := range everydayCommands {
-		if may(name) {
-			reference = append(reference, command.Find(name).Synopsis())
+		if spec.Everyday && holds[spec.Name] {
+			reference = append(reference, spec.Synopsis())
 		}
 	}
 

@@ -21,7 +21,7 @@ const (
 // pairingTerms is what an agent gets when nothing else is said.
 func pairingTerms() terms {
 	return terms{Life: tokenLife, Grant: wire.Grant{
-		Scopes: wire.Scopes{wire.ScopeRead, wire.ScopeWrite, wire.ScopeMeta}, TabPolicy: wire.OwnTabs, RateLimit: defaultRate,
+		Scopes: slices.Clone(wire.DefaultScopes), TabPolicy: wire.OwnTabs, RateLimit: defaultRate,
 	}}
 }
 

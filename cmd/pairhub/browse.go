@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pairhub/hub/client"
 	"pairhub/hub/command"
 	"pairhub/hub/config"
 	"pairhub/hub/wire"
@@ -61,11 +62,14 @@ func (c *cli) runTableCommand(ctx context.Context, spec *command.Spec, words []s
 		return err
 	}
 	// A mistake is told at once, and starts no daemon.
-	call, err := spec.Parse(words)
-	if err != nil {
+	if _, err := spec.Parse(words); err != nil {
 		return err
 	}
-	return c.send(ctx, call, words)
+	reply, err := c.deliver(ctx, wire.Request{Command: spec.Name, Args: words}, (*client.Client).Do)
+	if err != nil && reply.Result == "" {
+		return err
+	}
+	return cmp.Or(c.show(reply, reply.Result), err)
 }
 
 func (c *cli) withChainFromStdin(words []string) ([]string, error) {
@@ -76,27 +80,32 @@ func (c *cli) withChainFromStdin(words []string) ([]string, error) {
 	return append(words, "--", steps), err
 }
 
-func (c *cli) send(ctx context.Context, call command.Call, words []string) error {
+// isScoped reports whether the program acts as an agent, and not as the operator.
+func (c *cli) isScoped() bool { return c.token != "" || c.agent != "" }
+
+// deliver runs a command, and moves an agent's files to and from the hub. If
+// one cannot be fetched, it returns the reply as well as the error.
+func (c *cli) deliver(
+	ctx context.Context, request wire.Request, do func(*client.Client, context.Context, wire.Request) (wire.Reply, error),
+) (wire.Reply, error) {
 	hub, err := c.caller(ctx)
 	if err != nil {
-		return err
+		return wire.Reply{}, err
 	}
 	ctx, done := c.unlessSilent(ctx)
 	defer done()
-	request := wire.Request{Command: call.Name, Args: words, TabID: c.tabID}
+	request.TabID = cmp.Or(request.TabID, c.tabID)
 	files := &courier{hub: hub}
-	scoped := c.token != "" || c.agent != ""
-	if scoped {
-		if request.Args, err = files.sendInputs(ctx, call, words); err != nil {
-			return err
+	if spec := command.Find(request.Command); spec != nil && c.isScoped() {
+		if call, misuse := spec.Parse(request.Args); misuse == nil { // The hub explains a misuse.
+			if request.Args, err = files.sendInputs(ctx, call, request.Args); err != nil {
+				return wire.Reply{}, err
+			}
 		}
 	}
-	reply, err := hub.Do(ctx, request)
-	if err != nil {
-		return err
-	}
-	if scoped {
+	reply, err := do(hub, ctx, request)
+	if err == nil && c.isScoped() {
 		err = files.fetchOutputs(ctx, &reply)
 	}
-	return cmp.Or(c.show(reply, reply.Result), err)
+	return reply, err
 }

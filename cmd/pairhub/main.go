@@ -93,7 +93,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	}
 	add(pairingGroup, "Pairing and watching:",
 		c.pairAgentCommand(), c.dashboardCommand(), c.eventsCommand(), c.requestsCommand(), c.approveCommand(),
-		c.denyCommand(), c.agentCommand(), c.tunnelCommand(), c.skillCommand())
+		c.denyCommand(), c.agentCommand(), c.tunnelCommand(), c.skillCommand(), c.mcpCommand())
 	add(daemonGroup, "The daemon:",
 		c.serveCommand(), c.connectCommand(), c.disconnectCommand(), c.stopCommand(), c.restartCommand(),
 		c.nodeCommand(), c.nodesCommand(), c.configCommand(), c.doctorCommand(), c.versionCommand())

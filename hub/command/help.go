@@ -91,6 +91,9 @@ func Overview(keep func(*Spec) bool) string {
 	return "Commands:\n" + columns(rows) + Selectors + "\n`help <command>` gives its arguments and flags."
 }
 
+// ListedIn reports whether an Overview lists the command.
+func (s *Spec) ListedIn(overview string) bool { return strings.Contains(overview, "\n  "+s.Name+" ") }
+
 func columns(rows [][2]string) string {
 	var out strings.Builder
 	writer := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)

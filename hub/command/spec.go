@@ -22,6 +22,8 @@ type Spec struct {
 	// Example is the arguments of a call that works on the example page.
 	Example []string
 	Params  []Param
+	// Everyday commands get an MCP tool of their own, and a line in the instruction block.
+	Everyday bool
 
 	// Scopes lists the scopes of which a token needs one. With none, the command
 	// is the operator's alone.

@@ -18,7 +18,7 @@ var capturing = []*Spec{
 			option("clip", Text, "only x,y,width,height"),
 			asDataURL,
 		},
-		Scopes: read, Tunnel: true, ReadOnly: true,
+		Scopes: read, Tunnel: true, Everyday: true, ReadOnly: true,
 	},
 	{
 		Name: "prettyscreenshot", Summary: "Tidy the page, then take a picture", Example: []string{"--cleanup"},

@@ -10,9 +10,12 @@ var navigation = []*Spec{
 	{
 		Name: "goto", Summary: "Open a URL and wait for its document", Example: []string{"https://example.com/"},
 		Params: []Param{{Name: "url", Kind: URL, Required: true, Help: "the address"}, thenSnapshot},
-		Scopes: write, Tunnel: true,
+		Scopes: write, Tunnel: true, Everyday: true,
 	},
-	{Name: "back", Summary: "Go back one page", Params: []Param{thenSnapshot}, Scopes: write, Tunnel: true},
+	{
+		Name: "back", Summary: "Go back one page",
+		Params: []Param{thenSnapshot}, Scopes: write, Tunnel: true, Everyday: true,
+	},
 	{Name: "forward", Summary: "Go forward one page", Params: []Param{thenSnapshot}, Scopes: write, Tunnel: true},
 	{Name: "reload", Summary: "Load the page again", Params: []Param{thenSnapshot}, Scopes: write, Tunnel: true},
 	{
@@ -42,7 +45,7 @@ var navigation = []*Spec{
 			toggle("domcontentloaded", "wait for the document"),
 			thenSnapshot,
 		},
-		Scopes: write, Tunnel: true, ReadOnly: true,
+		Scopes: write, Tunnel: true, Everyday: true, ReadOnly: true,
 	},
 	{
 		Name: "frame", Summary: "Point selectors and reads at a frame, or at `main` again", Example: []string{"main"},
@@ -84,11 +87,11 @@ var reading = []*Spec{
 			},
 			option("heatmap", Text, "JSON of ref to colour, drawn on that screenshot", "-H"),
 		},
-		Scopes: wire.Scopes{wire.ScopeRead, wire.ScopeMeta}, Tunnel: true, ReadOnly: true,
+		Scopes: wire.Scopes{wire.ScopeRead, wire.ScopeMeta}, Tunnel: true, Everyday: true, ReadOnly: true,
 	},
 	{
 		Name: "text", Summary: "Read the visible text", Params: []Param{optionalElement},
-		Scopes: read, Tunnel: true, ReadOnly: true,
+		Scopes: read, Tunnel: true, Everyday: true, ReadOnly: true,
 	},
 	{
 		Name: "html", Summary: "Read an element's inner HTML, or the whole document", Example: []string{"h1"},
@@ -172,7 +175,7 @@ var acting = []*Spec{
 			number("count", 1, 3, "", "2 for a double click"),
 			elementTimeout, thenSnapshot,
 		},
-		Scopes: write, Tunnel: true,
+		Scopes: write, Tunnel: true, Everyday: true,
 	},
 	{
 		Name: "fill", Summary: "Replace the text of a field or editor, and read it back", Example: []string{"#name", "Ada"},
@@ -180,7 +183,7 @@ var acting = []*Spec{
 			element, {Name: "value", Kind: Typed, Required: true, Rest: true, Help: "the new text; empty clears"},
 			elementTimeout, thenSnapshot,
 		},
-		Scopes: write, Tunnel: true,
+		Scopes: write, Tunnel: true, Everyday: true,
 	},
 	{
 		Name: "select", Summary: "Choose an option of a native or custom dropdown", Example: []string{"#size", "Large"},
@@ -188,11 +191,11 @@ var acting = []*Spec{
 			element, {Name: "value", Kind: Typed, Required: true, List: true, Help: "the option's label or value"},
 			elementTimeout, thenSnapshot,
 		},
-		Scopes: write, Tunnel: true,
+		Scopes: write, Tunnel: true, Everyday: true,
 	},
 	{
 		Name: "check", Summary: "Turn a checkbox, radio or switch on", Example: []string{"#gift"},
-		Params: []Param{element, elementTimeout, thenSnapshot}, Scopes: write, Tunnel: true,
+		Params: []Param{element, elementTimeout, thenSnapshot}, Scopes: write, Tunnel: true, Everyday: true,
 	},
 	{
 		Name: "uncheck", Summary: "Turn a checkbox or switch off", Example: []string{"#gift"},
@@ -206,7 +209,7 @@ var acting = []*Spec{
 	{
 		Name: "press", Summary: "Press a key or a combination", Example: []string{"Shift+Tab"},
 		Params: []Param{{Name: "key", Kind: Typed, Required: true, Help: "such as Enter or Control+a"}, thenSnapshot},
-		Scopes: write, Tunnel: true,
+		Scopes: write, Tunnel: true, Everyday: true,
 	},
 	{
 		Name: "hover", Summary: "Move the mouse over an element", Example: []string{"h1"},
@@ -240,12 +243,12 @@ var acting = []*Spec{
 		Params: []Param{
 			element, {Name: "files", Kind: InFile, Required: true, List: true, Help: "the files"}, elementTimeout, thenSnapshot,
 		},
-		Scopes: write, Tunnel: true, Action: wire.ActionUpload,
+		Scopes: write, Tunnel: true, Everyday: true, Action: wire.ActionUpload,
 	},
 	{
 		Name: "dialog-accept", Summary: "Accept the open dialog; with none open, accept those to come",
 		Params: []Param{{Name: "text", Rest: true, Help: "the answer to a prompt"}, thenSnapshot},
-		Scopes: write, Tunnel: true, Turn: Immediate,
+		Scopes: write, Tunnel: true, Everyday: true, Turn: Immediate,
 	},
 	{
 		Name: "dialog-dismiss", Summary: "Dismiss the open dialog; with none open, dismiss those to come",
@@ -264,7 +267,7 @@ var acting = []*Spec{
 	{
 		Name: "eval", Summary: "Run a script: source text from an agent, a file from the operator", Example: []string{"count.js"},
 		Params: []Param{{Name: "source", Kind: Script, Required: true, Rest: true, Help: "the script"}, scriptOut, scriptRaw},
-		Scopes: admin, Tunnel: true, Output: PageData, Action: wire.ActionEval,
+		Scopes: admin, Tunnel: true, Everyday: true, Output: PageData, Action: wire.ActionEval,
 	},
 	{
 		Name: "style", Summary: "Change an element's style, or undo a change", Example: []string{"h1", "color", "red"},

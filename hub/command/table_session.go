@@ -44,9 +44,12 @@ var tabs = []*Spec{
 	{
 		Name: "newtab", Summary: "Open a tab and make it your current one", Example: []string{"https://example.com/"},
 		Params: []Param{{Name: "url", Kind: URL, Help: "the address"}, toggle("json", "reply as JSON"), thenSnapshot},
-		Scopes: write, Tunnel: true, Turn: NoTab,
+		Scopes: write, Tunnel: true, Everyday: true, Turn: NoTab,
 	},
-	{Name: "tabs", Summary: "List your tabs", Scopes: read, Tunnel: true, ReadOnly: true, Turn: NoTab, Output: PageData},
+	{
+		Name: "tabs", Summary: "List your tabs",
+		Scopes: read, Tunnel: true, Everyday: true, ReadOnly: true, Turn: NoTab, Output: PageData,
+	},
 	{
 		Name: "tab", Summary: "Make a tab your current one", Example: []string{"1"},
 		Params: []Param{{Name: "id", Kind: Tab, Required: true, Help: "the tab"}},
@@ -54,7 +57,7 @@ var tabs = []*Spec{
 	},
 	{
 		Name: "closetab", Summary: "Close a tab, by default the current one",
-		Params: []Param{{Name: "id", Kind: Tab, Help: "the tab"}}, Scopes: write, Tunnel: true, Turn: Immediate,
+		Params: []Param{{Name: "id", Kind: Tab, Help: "the tab"}}, Scopes: write, Tunnel: true, Everyday: true, Turn: Immediate,
 	},
 	{
 		Name: "tab-each", Summary: "Run a command in each of the operator's tabs", Example: []string{"url"},

@@ -288,6 +288,7 @@ func (d *Daemon) watch() {
 		case <-ticker.C:
 		}
 		d.tend()
+		d.endLapsedLeases()
 		if reason := d.reasonToStop(); reason != "" {
 			slog.Info("stopping: " + reason)
 			d.Stop(false)

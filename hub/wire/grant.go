@@ -23,6 +23,9 @@ type Scopes []Scope
 // AllScopes lists every scope.
 var AllScopes = Scopes{ScopeRead, ScopeWrite, ScopeAdmin, ScopeMeta, ScopeControl}
 
+// DefaultScopes are those of an agent for which none are named.
+var DefaultScopes = Scopes{ScopeRead, ScopeWrite, ScopeMeta}
+
 // Has reports whether the set holds scope.
 func (s Scopes) Has(scope Scope) bool { return slices.Contains(s, scope) }
 
