@@ -154,6 +154,22 @@ func TestNoNoticeIsLostOrRepeatedWhenNATSRestarts(t *testing.T) {
 	sendLargeFile(t, h, tab)
 }
 
+func TestALargeTransferOutlivesABrokenConnection(t *testing.T) {
+	t.Parallel()
+	server, _, h := start(t, longLease)
+	cable := server.Cable()
+	a := h.add(cluster.Options{URL: cable.URL}, 1, echoFiles("a"))
+	tab := h.agent("bob")
+	// The file is 4 MB each way, so this is once on its way there and once on its way back.
+	for _, passed := range []int{2 << 20, 6 << 20} {
+		cable.BreakAfter(passed)
+		sendLargeFile(t, h, tab)
+	}
+	if a.runs.Load() != 2 {
+		t.Errorf("the node ran %d commands, want 2", a.runs.Load())
+	}
+}
+
 func TestNoticesThatNATSLostAreReportedAsALoss(t *testing.T) {
 	t.Parallel()
 	server, options, first := start(t, shortLease)

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -45,6 +46,8 @@ type link struct {
 	log  *slog.Logger
 	// ports are the servers' own.
 	ports []int
+	// broken is closed and replaced each time that the connection is lost.
+	broken atomic.Pointer[chan struct{}]
 }
 
 // servers checks the options without touching the network. Its errors never
@@ -81,6 +84,7 @@ func (o Options) dial(extra ...nats.Option) (*link, error) {
 		return nil, err
 	}
 	l := &link{log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), ports: ports}
+	l.broken.Store(new(make(chan struct{})))
 	settings := []nats.Option{
 		nats.Timeout(5 * time.Second), nats.PingInterval(DefaultLease / 4),
 		nats.MaxReconnects(-1), nats.ReconnectWait(4 * retryPause), nats.ReconnectJitter(retryPause, retryPause),
@@ -88,6 +92,7 @@ func (o Options) dial(extra ...nats.Option) (*link, error) {
 		// A call must not wait in a buffer and act after its caller has given up.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			close(*l.broken.Swap(new(make(chan struct{}))))
 			if err != nil {
 				l.log.Warn("lost the connection to NATS", "error", err)
 			}

@@ -219,7 +219,7 @@ func (n *node) NextTabID() (int, error) {
 		if !joined {
 			return 0, errors.New("the node has no hub to number a tab")
 		}
-		reply, err := n.conn.Request(subject(n.name, toTabIDs), []byte(session), 2*grace)
+		reply, err := n.conn.Request(subject(n.name, toTabIDs), []byte(session), grace)
 		if err == nil {
 			return strconv.Atoi(string(reply.Data))
 		}

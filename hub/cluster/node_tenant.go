@@ -124,7 +124,7 @@ func (n *node) publish(t *tenant, first uint64, batch []wire.Notice) {
 		}
 	}
 	for data := m.encode(); ; {
-		ctx, cancel := context.WithTimeout(t.life, 2*grace)
+		ctx, cancel := context.WithTimeout(t.life, grace)
 		_, err := n.js.Publish(ctx, subject(n.name, toStream), data)
 		if cancel(); err == nil {
 			return

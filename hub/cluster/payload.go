@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"pairhub/hub/wire"
@@ -54,50 +55,85 @@ func (l *link) stash(ctx context.Context, node string, m message) (message, erro
 		return m, wire.Fail(wire.CodeTooLarge, fmt.Sprintf("Over %d MB cannot travel to or from a node", maxPayloadBytes>>20),
 			"Move fewer files at a time.")
 	}
+	name, err := transfer(ctx, l, node, func(ctx context.Context, store jetstream.ObjectStore) (string, error) {
+		name := rand.Text()
+		_, err := store.PutBytes(ctx, name, m.body)
+		return name, err
+	})
+	if err != nil {
+		return m, wire.Fail(wire.CodeUnavailable, "NATS did not take a large payload: "+err.Error(),
+			"Ask the operator to check the server, and its max_memory_store.")
+	}
+	stored := message{header: m.header}
+	stored.Object = name
+	return stored, nil
+}
+
+// unpack decodes a message's body. An object can be unpacked only once.
+func (l *link) unpack(ctx context.Context, node string, m message, into any) (err error) {
+	body := m.body
+	if m.Object != "" {
+		body, err = transfer(ctx, l, node, func(ctx context.Context, store jetstream.ObjectStore) ([]byte, error) {
+			object, err := store.Get(ctx, m.Object)
+			if err != nil {
+				return nil, err
+			}
+			defer object.Close()
+			return io.ReadAll(io.LimitReader(object, maxPayloadBytes+1))
+		})
+		if err != nil {
+			go l.discard(node, m)
+			return err
+		}
+		l.discard(node, m)
+	}
+	if into == nil || len(body) == 0 {
+		return nil
+	}
+	return json.Unmarshal(body, into)
+}
+
+// transfer does move in a node's store, again if the connection breaks. move runs
+// aside, because the store's calls notice neither that nor a cancellation.
+func transfer[T any](
+	ctx context.Context, l *link, node string, move func(context.Context, jetstream.ObjectStore) (T, error),
+) (T, error) {
+	type attempt struct {
+		value T
+		err   error
+	}
 	ctx, cancel := context.WithTimeout(ctx, payloadLife)
 	defer cancel()
 	for {
-		name := rand.Text()
-		store, err := l.js.ObjectStore(ctx, payloadBucket(node))
-		if err == nil {
-			_, err = store.PutBytes(ctx, name, m.body)
+		broken, done := *l.broken.Load(), make(chan attempt, 1)
+		go func() {
+			var a attempt
+			var store jetstream.ObjectStore
+			if store, a.err = l.js.ObjectStore(ctx, payloadBucket(node)); a.err == nil {
+				a.value, a.err = move(ctx, store)
+			}
+			done <- a
+		}()
+		var got attempt
+		select {
+		case got = <-done:
+		case <-broken:
+			got.err = nats.ErrDisconnected
+		case <-ctx.Done():
+			got.err = ctx.Err()
 		}
-		if err == nil {
-			m.Object, m.body = name, nil
-			return m, nil
-		}
-		// A server that restarted has no store until the hub makes it again.
-		refusal, refused := errors.AsType[*jetstream.APIError](err)
-		if refused && refusal.ErrorCode != jetstream.JSErrCodeStreamNotFound || !pause(ctx) {
-			return m, wire.Fail(wire.CodeUnavailable, "NATS did not take a large payload: "+err.Error(),
-				"Ask the operator to check the server's max_memory_store.")
+		if got.err == nil || isFinal(got.err) || !pause(ctx) {
+			return got.value, got.err
 		}
 	}
 }
 
-// unpack decodes a message's body. An object can be unpacked only once.
-func (l *link) unpack(ctx context.Context, node string, m message, into any) error {
-	if m.Object != "" {
-		defer l.discard(node, m)
-		ctx, cancel := context.WithTimeout(ctx, payloadLife)
-		defer cancel()
-		store, err := l.js.ObjectStore(ctx, payloadBucket(node))
-		if err != nil {
-			return err
-		}
-		object, err := store.Get(ctx, m.Object)
-		if err != nil {
-			return err
-		}
-		defer object.Close()
-		if m.body, err = io.ReadAll(io.LimitReader(object, maxPayloadBytes+1)); err != nil {
-			return err
-		}
-	}
-	if into == nil || len(m.body) == 0 {
-		return nil
-	}
-	return json.Unmarshal(m.body, into)
+// isFinal reports whether trying again cannot help. A missing store is no such
+// case: the hub makes it again after the server has restarted.
+func isFinal(err error) bool {
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	return refused && refusal.ErrorCode != jetstream.JSErrCodeStreamNotFound ||
+		errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, nats.ErrConnectionClosed)
 }
 
 // discard deletes a message's object. If that fails, the object still expires.
@@ -105,7 +141,7 @@ func (l *link) discard(node string, m message) {
 	if m.Object == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*grace)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*grace)
 	defer cancel()
 	if store, err := l.js.ObjectStore(ctx, payloadBucket(node)); err == nil {
 		_ = store.Delete(ctx, m.Object)

@@ -97,7 +97,7 @@ func (p *Pool) attach() (detach func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	consumer, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: "hub", AckWait: grace})
+	consumer, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: "hub", AckWait: grace / 2})
 	if err != nil {
 		return nil, err
 	}

@@ -101,7 +101,7 @@ func echoFiles(name string) *puppet {
 
 func sendLargeFile(t *testing.T, h *testHub, tab int) {
 	t.Helper()
-	data := bytes.Repeat([]byte("abc"), 3<<20)
+	data := bytes.Repeat([]byte("abc"), 1<<20)
 	copy(data[30:], rand.Text())
 	outcome := must(h.Run(t.Context(), wire.Job{TabID: tab, Files: []wire.File{{Name: "a", Data: data}}}))
 	if !bytes.Equal(outcome.Files[0].Data, data) || !bytes.Equal(h.Await(t, ofType(wire.DownloadFinished)).File.Data, data[:30]) {

@@ -32,7 +32,7 @@ const (
 
 	beatsPerLease = 10
 	// grace is how long an answer may take after its call has ended.
-	grace = time.Second
+	grace = 2 * time.Second
 	// retryPause is the wait before what was certainly not delivered is sent again.
 	retryPause = 50 * time.Millisecond
 )

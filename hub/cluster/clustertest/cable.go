@@ -13,6 +13,8 @@ type Cable struct {
 	mu     sync.Mutex
 	pulled bool
 	conns  []net.Conn
+	// fuse counts down the bytes until the connections break.
+	fuse int
 }
 
 // Cable makes a new way to the server.
@@ -55,6 +57,13 @@ func (c *Cable) Pull() {
 	c.pulled = true
 }
 
+// BreakAfter ends the connections once, when that many more bytes have passed.
+func (c *Cable) BreakAfter(bytes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fuse = bytes
+}
+
 // Plug ends the connections so far, and lets new ones work.
 func (c *Cable) Plug() {
 	c.mu.Lock()
@@ -73,9 +82,12 @@ func (c *Cable) carry(to io.WriteCloser, from io.Reader) {
 			return
 		}
 		c.mu.Lock()
-		pulled := c.pulled
+		pulled, blown := c.pulled, c.fuse > 0 && c.fuse <= count
+		c.fuse -= count
 		c.mu.Unlock()
-		if !pulled {
+		if blown {
+			c.Plug()
+		} else if !pulled {
 			_, _ = to.Write(data[:count])
 		}
 	}
