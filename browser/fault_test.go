@@ -79,9 +79,6 @@ func TestALoopThatRestartsItselfIsReplaced(t *testing.T) {
 		timesOut(t, tab, "js", "hang()")
 		tab.Await(wire.ConsoleLine)
 		timesOut(t, tab, "text")
-		defer func() {
-			t.Log(tab.Browser.Host.Notices(func(n wire.Notice) bool { return n.ProfileID == tab.Profile.ID }))
-		}()
 
 		if recovery == "goto" {
 			tab.Must("goto", site.URL)

@@ -87,7 +87,8 @@ func startInstance(l *Local) (*instance, error) {
 func (b *instance) launch(profileDir string, operator *profile) (err error) {
 	given := b.local.options
 	options := chromium.Options{
-		Path: given.Path, ProfileDir: profileDir, Headed: given.Headed, Flags: slices.Clone(given.Flags), Stderr: given.Stderr,
+		Path: given.Path, ProfileDir: profileDir, CrashDir: filepath.Join(b.scratch, "crashes"),
+		Headed: given.Headed, Flags: slices.Clone(given.Flags), Stderr: given.Stderr,
 	}
 	if options.Path == "" {
 		if options.Path, err = chromium.Find(); err != nil {

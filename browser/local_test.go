@@ -73,7 +73,7 @@ func TestNothingIsLeftOfTabsAndProfilesThatHaveGone(t *testing.T) {
 	})
 	bt.Equal(t, local.Held(), 0)
 	bt.OK(t, filepath.WalkDir(filepath.Join(dir, "scratch"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !strings.Contains(path, "crashes") {
 			t.Errorf("%s is left", path)
 		}
 		return err

@@ -18,6 +18,8 @@ var unwantedFeatures = []string{
 	"PreloadTopChromeWebUI", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIOmniboxPopup",
 	// A page that hangs takes no unrelated tab with it.
 	"ProcessPerSiteUpToMainFrameThreshold", "TrackEmptyRendererProcessesForReuse",
+	// A navigation within a site keeps its frame, which saves a quarter of its work.
+	"RenderDocument",
 	// A document that has arrived takes input at once.
 	"PaintHolding",
 }

@@ -15,8 +15,10 @@ import (
 type Options struct {
 	Path       string
 	ProfileDir string
-	Headed     bool
-	Flags      []string
+	// CrashDir receives crash dumps, which hold what pages had in memory.
+	CrashDir string
+	Headed   bool
+	Flags    []string
 	// Stderr receives what the browser prints; nil discards it.
 	Stderr io.Writer
 }
@@ -50,6 +52,9 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 	cmd.ExtraFiles = []*os.File{childIn, childOut}
 	stderr := &tail{copyTo: options.Stderr}
 	cmd.Stderr = stderr
+	if options.CrashDir != "" {
+		cmd.Env = append(os.Environ(), "BREAKPAD_DUMP_LOCATION="+options.CrashDir)
+	}
 	detach(cmd)
 	cmd.WaitDelay = time.Second
 	if err := errors.Join(cmd.Start(), childIn.Close(), childOut.Close()); err != nil {
