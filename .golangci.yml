@@ -13,7 +13,7 @@ linters:
   settings:
     errcheck:
       # It fails the test itself, and returns the error only for a closer look.
-      exclude-functions: ["(*pairhub/browser/browsertest.Tab).Fails"]
+      exclude-functions: ["(*pairhub/browser/browsertest.Tab).Fails", "(*pairhub/hub/hubtest.Caller).Fails"]
     gocognit:
       min-complexity: 30
     nolintlint:
