@@ -56,16 +56,18 @@ func TestAClickLandsWhereverItsElementIs(t *testing.T) {
 			<div style="position:absolute;inset:0;width:130px"></div></div>
 		<button id=outer><span id=inner style="pointer-events:none">x</span></button>
 		<style>@keyframes pulse{to{transform:scale(1.2)}}</style><button id=pulsing style="animation:pulse 1s infinite">x</button>
+		<img usemap=#m width=90 height=90 src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">
+		<map name=m><area id=area href=# shape=circle coords=70,20,9></map>
 		<svg width=30 height=30><circle id=dot cx=15 cy=15 r=10 /></svg>
 		<form><input name=matches><input name=parentNode><button type=button id=informed>x</button></form>
 		<div style="height:3000px"></div><button id=far>x</button><div style="height:3000px"></div>
 		<script>host.attachShadow({mode: "open"}).innerHTML = "<button id=shadowed>x</button>"</script>`)
-	for _, id := range []string{"shadowed", "deep", "wrapped", "half", "inner", "pulsing", "dot", "informed"} {
+	for _, id := range []string{"shadowed", "deep", "wrapped", "half", "inner", "pulsing", "area", "dot", "informed"} {
 		tab.Must("click", "#"+id)
 	}
 	tab.Must("js", `bar.style.pointerEvents = "auto"`)
 	tab.Must("click", "#far")
-	wantJS(t, tab, "clicks.join()", "shadowed,deep,wrapped,half,outer,pulsing,dot,informed,far")
+	wantJS(t, tab, "clicks.join()", "shadowed,deep,wrapped,half,outer,pulsing,area,dot,informed,far")
 }
 
 func TestActionsReachIntoNestedFramesOfOtherSites(t *testing.T) {

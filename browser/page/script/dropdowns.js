@@ -179,6 +179,9 @@ api.beginSelect = (selector, values) => {
   if ((submitsOnClick(element) && !element.matches(OPENERS)) || element.matches(TOGGLES)) {
     throw wrongKind(element, "is not a dropdown", "Use click or check.");
   }
+  if (element instanceof HTMLInputElement && element.list) {
+    throw wrongKind(element, "is a text field with suggestions", "Use fill.");
+  }
   dropdown = new Dropdown(element);
   const { widget } = dropdown;
   if (!isVisible(widget)) throw notReady(widget, "is not visible");

@@ -58,10 +58,33 @@ function isOtherControl(hit, surface) {
   );
 }
 
+/** An area of an image map has no box of its own: its image draws it. @param {Element} element */
+function drawerOf(element) {
+  const map = element instanceof HTMLAreaElement && element.closest("map");
+  return (map && document.querySelector(`img[usemap="#${CSS.escape(map.name)}"]`)) || element;
+}
+
+/** @param {HTMLAreaElement} area */
+function boundsOfArea(area) {
+  const image = drawerOf(area).getBoundingClientRect();
+  let corners = area.coords
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(Number);
+  if (corners.length < 3) return image;
+  const [x, y, radius] = corners;
+  if (corners.length === 3) corners = [x - radius, y - radius, x + radius, y + radius];
+  const [xs, ys] = [0, 1].map((axis) => corners.filter((_, index) => index % 2 === axis));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  return new DOMRect(image.x + left, image.y + top, Math.max(...xs) - left, Math.max(...ys) - top);
+}
+
 /** The boxes of an element's lines, cut to the viewport. @param {Element} element @returns {Box[]} */
 function boxesInView(element) {
   let rects = [...unclobbered(element).getClientRects()].filter((rect) => rect.width && rect.height);
-  if (rects.length === 0) {
+  if (element instanceof HTMLAreaElement) {
+    rects = [boundsOfArea(element)];
+  } else if (rects.length === 0) {
     const contents = document.createRange();
     contents.selectNodeContents(element);
     rects = [...contents.getClientRects()];
@@ -92,7 +115,11 @@ function openPointOn(surface, spots) {
 
 /** @param {Element} element @param {ScrollLogicalPosition} block */
 function bringIntoView(element, block) {
-  unclobbered(element).scrollIntoView({ block, inline: block === "center" ? block : "nearest", behavior: "instant" });
+  unclobbered(drawerOf(element)).scrollIntoView({
+    block,
+    inline: block === "center" ? block : "nearest",
+    behavior: "instant",
+  });
 }
 
 /**
@@ -175,7 +202,7 @@ api.aim = async (selector, intent) => {
   if (intent.presses && isSwitchedOff(element)) throw notReady(element, "is disabled");
   const list = element instanceof HTMLOptionElement && element.closest("select");
   if (list && intent.presses && !intent.holds) return { ref: refOf(element), isOption: true };
-  const isShown = isVisible(element);
+  const isShown = isVisible(drawerOf(element));
   const surfaces = surfacesOf(element).filter((surface) =>
     surface === element
       ? isShown
