@@ -84,7 +84,7 @@ func TestNothingIsLeftOfTabsAndProfilesThatHaveGone(t *testing.T) {
 
 func TestTheOperatorGoesThroughAnUpstreamProxyWithItsPassword(t *testing.T) {
 	upstream := bt.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Proxy-Authorization") != "Basic bWU6cHc=" || r.Host != "upstream.invalid:80" {
+		if r.Header.Get("Proxy-Authorization") != "Basic bWU6cHc=" || r.Host != "203.0.113.1:80" {
 			w.WriteHeader(http.StatusProxyAuthRequired)
 			return
 		}
@@ -98,7 +98,8 @@ func TestTheOperatorGoesThroughAnUpstreamProxyWithItsPassword(t *testing.T) {
 	proxy, _ := url.Parse(strings.Replace(upstream.URL, "//", "//me:pw@", 1))
 	b, _ := bt.Launch(t, browser.Options{Proxy: proxy})
 	for _, tab := range []*bt.Tab{b.Operator(t).OpenTab(), b.NewProfile(t, wire.Rules{}).OpenTab()} {
-		tab.Must("goto", "http://upstream.invalid/")
+		// An address for documentation, which needs no look-up and which only the stand-in hears of.
+		tab.Must("goto", "http://203.0.113.1/")
 		bt.Equal(t, tab.Read("text"), "proxied")
 	}
 }

@@ -68,7 +68,7 @@ func (t *turn) navigate(ctx context.Context, request chromium.Request) error {
 	})
 	if err == nil {
 		err = t.arrive(limited)
-	} else {
+	} else if !wire.HasCode(err, wire.CodeDialogOpen) {
 		t.stopNavigation()
 	}
 	if err == nil && reply.ErrorText == errorAborted {
@@ -85,7 +85,9 @@ func (t *turn) arrive(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, navigationLimit, errNavigationTimeout)
 	defer cancel()
 	if err := t.await(ctx, t.arrived); err != nil {
-		t.stopNavigation()
+		if !wire.HasCode(err, wire.CodeDialogOpen) {
+			t.stopNavigation()
+		}
 		return err
 	}
 	n := locked(t.browser, func() navigation {
@@ -249,6 +251,9 @@ func (t *turn) loadHTML(ctx context.Context) (wire.Outcome, error) {
 func (t *turn) closeTab(context.Context) (wire.Outcome, error) {
 	// A page gets a moment to run its beforeunload handler, but no say.
 	const grace = 500 * time.Millisecond
+	if err := t.profile.keepWindow(t.caller); err != nil {
+		return wire.Outcome{}, err
+	}
 	isGone := func() bool { return t.ended != nil }
 	if locked(t.browser, func() bool { return t.dialog == nil && !t.crashed && !t.leaving() }) {
 		t.session.Send(proto.PageClose{})

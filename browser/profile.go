@@ -24,7 +24,9 @@ type profile struct {
 
 	settings *settings
 	closed   bool
-	tabs     map[*tab]struct{}
+	// hasKeeper says that a blank page holds a window open.
+	hasKeeper bool
+	tabs      map[*tab]struct{}
 	// busiest is the tab that ran the latest command.
 	busiest *tab
 	// creating counts the targets that we have asked for and not yet claimed.
@@ -124,6 +126,7 @@ func (l *Local) CloseProfile(ctx context.Context, profileID string) error {
 	if p == nil {
 		return nil
 	}
+	// Nothing that the pages send as they close gets out.
 	p.proxy.SetRules(wire.Rules{Domains: wire.Domains{"closed.invalid"}})
 	disposal := b.session.Send(proto.TargetDisposeBrowserContext{BrowserContextID: p.context})
 	// The proxy keeps its port while the context lives, or another could take it.
@@ -162,6 +165,21 @@ func (l *Local) profile(ctx context.Context, id string) (*profile, error) {
 		return p, nil
 	}
 	return nil, errNoProfile
+}
+
+// keepWindow comes before a tab is closed. With its last window, the persistent
+// profile would lose its session cookies, so a blank page that is no tab stays.
+func (p *profile) keepWindow(ctx context.Context) error {
+	if p.id != wire.Operator || p.isPersons() || locked(p.browser, func() bool { return p.hasKeeper || len(p.tabs) > 1 }) {
+		return nil
+	}
+	return p.createTarget(ctx, map[string]any{"background": true}, func(id proto.TargetTargetID) error {
+		if s := p.browser.strays[id]; s != nil {
+			s.session.Send(proto.RuntimeRunIfWaitingForDebugger{})
+		}
+		p.hasKeeper = true
+		return nil
+	})
 }
 
 // isPersons reports whether the person may be using the profile's windows.

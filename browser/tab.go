@@ -175,7 +175,7 @@ func (t *tab) keepAwake() {
 }
 
 func (t *tab) onCrashed() {
-	t.crashed, t.dialog = true, nil
+	t.crashed, t.dialog, t.answered = true, nil, 0
 	t.abandonNavigation()
 	clear(t.inFlight)
 	t.notify(wire.Notice{Type: wire.TabCrashed})

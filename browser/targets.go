@@ -149,7 +149,12 @@ func (l *Local) OpenTab(ctx context.Context, wanted wire.NewTab) error {
 
 // openTab makes a blank page, and has adopt make a tab of it under the lock.
 func (p *profile) openTab(ctx context.Context, adopt func(*stray) (*tab, error)) (t *tab, err error) {
-	err = p.createTarget(ctx, map[string]any{"background": true}, func(id proto.TargetTargetID) error {
+	params := map[string]any{"background": true}
+	if !p.browser.headed() && locked(p.browser, func() bool { return len(p.tabs) == 0 }) {
+		// Even a headless browser draws its toolbar, unless the window is minimized.
+		params["newWindow"], params["windowState"] = true, "minimized"
+	}
+	err = p.createTarget(ctx, params, func(id proto.TargetTargetID) error {
 		s := p.browser.strays[id]
 		if s == nil {
 			return errTabGone

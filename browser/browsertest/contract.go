@@ -24,6 +24,7 @@ func Contract(t *testing.T, open func(t *testing.T, host wire.Host) wire.Browser
 		{"closing a profile destroys its tabs and logins", closingDestroys},
 		{"rules hold, and can be replaced", rulesHold},
 		{"a closed tab is gone", closedTabIsGone},
+		{"logins outlast a profile's last tab", loginsOutlastTabs},
 		{"notices come before Run returns", noticesComeFirst},
 		{"refs go on from LastRef", refsGoOn},
 		{"the end of a context ends a command", contextEndsCommand},
@@ -104,6 +105,21 @@ func closedTabIsGone(t *testing.T, b *Browser) {
 	tab.Fails(wire.CodeTabGone, "url")
 	Equal(t, other.Read("url"), "about:blank")
 	Equal(t, len(tab.Notices(wire.TabOpened)), 0)
+}
+
+func loginsOutlastTabs(t *testing.T, b *Browser) {
+	site := SignInSite(t)
+	for _, p := range []*Profile{b.NewProfile(t, wire.Rules{}), b.Operator(t)} {
+		tab := p.OpenTab()
+		tab.Must("goto", site.URL+"/in?ann")
+		tab.Must("closetab")
+		logins, err := b.Logins(t.Context(), p.ID, []string{"127.0.0.1"})
+		OK(t, err)
+		Equal(t, []string{Only(t, logins.Cookies).Value, logins.Storage[site.URL]["user"]}, []string{"ann", "ann"})
+		tab = p.OpenTab()
+		Equal(t, tab.textAt(site.URL+"/who"), "[session=ann] ann")
+		tab.Must("closetab")
+	}
 }
 
 func noticesComeFirst(t *testing.T, b *Browser) {

@@ -1,0 +1,21 @@
+package browser
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func TestASafeNameIsOnePlainElementOfAPath(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"..", "/", `\`, "-", " ", "$(", "\n", "\x00", "\u202e", "日本", "a", ".csv", "\xff"})
+	rapid.Check(t, func(t *rapid.T) {
+		name := safeName(strings.Join(rapid.SliceOfN(pieces, 0, 150).Draw(t, "pieces"), ""))
+		if !filepath.IsLocal(name) || len(name) > 100 || !utf8.ValidString(name) ||
+			strings.ContainsAny(name, "/\\ $(\n\x00\u202e") || strings.ContainsAny(name[:1], ".-") {
+			t.Fatalf("got %q", name)
+		}
+	})
+}
