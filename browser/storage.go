@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -121,10 +122,12 @@ func (p *profile) storage(ctx context.Context, wanted func(origin string) bool) 
 		}
 		b.update(func() {
 			if known := p.origins[origin]; known != nil {
-				known.items, known.read = items, stale[origin]
+				if known.read = stale[origin]; err == nil {
+					known.items = items
+				}
 			}
 		})
-		return nil // An origin that the browser will not show has no storage.
+		return nil // An origin that the browser will not show stays as it was last seen.
 	})
 	if err != nil {
 		return nil, err
@@ -206,7 +209,8 @@ func (p *profile) addStorage(ctx context.Context, storage map[string]map[string]
 			byOrigin[strings.TrimSuffix(scheme+"://"+host+":"+port, ":")] = items
 		}
 	}
-	return visitOrigins(ctx, p, byOrigin, func(ctx context.Context, session *chromium.Session, origin string) error {
+	var refusal error // One origin's does not cost the others theirs.
+	err := visitOrigins(ctx, p, byOrigin, func(ctx context.Context, session *chromium.Session, origin string) error {
 		var calls []*chromium.Call
 		for key, value := range byOrigin[origin] {
 			calls = append(calls, session.Send(proto.DOMStorageSetDOMStorageItem{StorageID: storageID(origin), Key: key, Value: value}))
@@ -216,7 +220,9 @@ func (p *profile) addStorage(ctx context.Context, storage map[string]map[string]
 			err = errors.Join(err, call.Wait(ctx, nil))
 		}
 		if _, refused := errors.AsType[*chromium.Error](err); refused {
-			return wire.Fail(wire.CodePageRefused, "The browser refused localStorage for "+origin, "An origin holds 5 MB at most.")
+			refusal = wire.Fail(wire.CodePageRefused, "The browser refused localStorage for "+origin,
+				"An origin holds 5 MB at most.")
+			return nil
 		} else if err != nil {
 			return err
 		}
@@ -227,6 +233,7 @@ func (p *profile) addStorage(ctx context.Context, storage map[string]map[string]
 		})
 		return nil
 	})
+	return cmp.Or(err, refusal)
 }
 
 // visitOrigins shows a hidden page an empty document of each origin that is a

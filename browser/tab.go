@@ -211,7 +211,7 @@ func (t *tab) end(cause error) {
 	t.interrupt(cause)
 	close(t.gone)
 	t.signal()
-	go os.RemoveAll(t.uploadDir) //nolint:errcheck // What stays goes with the profile.
+	go os.RemoveAll(t.uploadDir) // What stays goes with the profile.
 }
 
 func (t *tab) frameID() proto.PageFrameID { return proto.PageFrameID(t.target) }

@@ -10,7 +10,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,7 +20,7 @@ import (
 // decodeText reads a file as editors save it: UTF-8 or UTF-16, with or without a
 // byte order mark, or Windows-1252.
 func decodeText(data []byte) string {
-	var unmarked encoding.Encoding = utf.UTF8
+	unmarked := utf.UTF8
 	switch {
 	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
 		unmarked = utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)

@@ -46,10 +46,10 @@ func profileInUse(dir string) bool {
 // launchFailure explains a failed start, with the browser's last words.
 func launchFailure(options Options, cause, stderr string) *wire.Error {
 	const linesShown = 6
-	message := "The browser " + options.Path + " did not start: " + cause
+	message := []string{"The browser " + options.Path + " did not start: " + cause}
 	lines := strings.FieldsFunc(stderr, func(r rune) bool { return r == '\n' })
 	for _, line := range lines[max(0, len(lines)-linesShown):] {
-		message += "\n  " + wire.OneLine(line, 400)
+		message = append(message, wire.OneLine(line, 400))
 	}
 	hint := "Run `pairhub doctor`, or set " + PathVariable + " to another browser."
 	switch said := strings.ToLower(stderr); {
@@ -59,7 +59,7 @@ func launchFailure(options Options, cause, stderr string) *wire.Error {
 	case options.Headed && (strings.Contains(said, "display") || strings.Contains(said, "x server")):
 		hint = "There is no display to open a window on. Run headless, and watch through the dashboard."
 	}
-	return wire.Fail(wire.CodeUnavailable, message, hint)
+	return wire.Fail(wire.CodeUnavailable, strings.Join(message, "\n  "), hint)
 }
 
 // tail keeps the end of what is written to it.
