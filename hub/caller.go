@@ -49,32 +49,46 @@ func (h *Hub) Authenticate(credentials Credentials) (*Caller, error) {
 		h.RecordStranger(credentials.Origin, err)
 		return nil, err
 	}
-	agent := identity.Agent
-	if identity.Root && credentials.Agent == "" {
-		return h.rootCaller(credentials.Workspace, credentials.Dir), nil
-	}
-	if identity.Root {
-		if agent, err = h.localAgent(credentials.Agent); err != nil {
-			return nil, err
-		}
-	}
-	m, err := h.memberFor(agent)
+	m, err := h.memberOf(identity, credentials.Agent)
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{hub: h, member: m, tunnel: credentials.Tunnel, life: m.life}, nil
+	return h.newCaller(m, credentials)
 }
 
-func (h *Hub) rootCaller(workspace, dir string) *Caller {
+func (h *Hub) memberOf(identity registry.Identity, localName string) (*member, error) {
+	switch {
+	case !identity.Root:
+		return h.memberFor(identity.Agent)
+	case localName == "":
+		return h.operator, nil
+	}
+	agent, err := h.localAgent(localName)
+	if err != nil {
+		return nil, err
+	}
+	return h.memberFor(agent)
+}
+
+// newCaller checks the token again after it has taken the token's life, so that
+// one which was replaced meanwhile never gets its successor's.
+func (h *Hub) newCaller(m *member, credentials Credentials) (*Caller, error) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	return &Caller{hub: h, member: h.operator, life: h.rootLife, workspace: workspace, dir: dir}
+	caller := &Caller{hub: h, member: m, tunnel: credentials.Tunnel, life: m.tokenLife}
+	h.mu.Unlock()
+	if m.isOperator() {
+		caller.workspace, caller.dir = credentials.Workspace, credentials.Dir
+	}
+	if _, err := h.registry.Authenticate(credentials.Token, credentials.Tunnel); err != nil {
+		return nil, err
+	}
+	return caller, nil
 }
 
 func (h *Hub) localAgent(name string) (*registry.Agent, error) {
 	agent, fresh, err := h.registry.Local(name)
 	if err == nil && fresh {
-		err = h.welcome(agent)
+		err = h.welcome(agent, false)
 	}
 	return agent, err
 }
@@ -132,7 +146,11 @@ func (h *Hub) Viewer(token string) (*Operator, error) {
 	if identity, err := h.registry.Authenticate(token, false); err != nil || !identity.UI {
 		return nil, wire.Fail(wire.CodeUnauthorized, "Unauthorized", "Run `pairhub dashboard` to sign in.")
 	}
-	return &Operator{h.rootCaller("", "")}, nil
+	caller, err := h.newCaller(h.operator, Credentials{Token: token})
+	if err != nil {
+		return nil, err
+	}
+	return &Operator{caller}, nil
 }
 
 // Redeem trades a one-time ticket for a UI token.

@@ -170,6 +170,8 @@ func (t *task) chooseTab() (err error) {
 		}
 	case id != 0:
 		t.tab, err = h.tabFor(m, id)
+	case t.steps != nil && current == 0 && command.Find(t.steps[0].Command).Turn == command.Queued:
+		t.tab, err = h.newTab(m, t.workspace, blankURL)
 	case t.call.Turn == command.NoTab:
 		// A chain holds the current tab, if there is one, to keep its steps together.
 		if held, err := h.tabFor(m, current); err == nil && t.steps != nil {
@@ -236,12 +238,10 @@ func (t *task) awaitTurn(ctx context.Context) error {
 	}
 	t.hub.mu.Lock()
 	defer t.hub.mu.Unlock()
-	if t.tab != nil && t.steps == nil {
-		if err := checkUsable(t.member, t.tab); err != nil {
-			return err
-		}
+	if err := t.checkLive(); err != nil || t.tab == nil || t.steps != nil {
+		return err
 	}
-	return t.checkLive()
+	return checkUsable(t.member, t.tab)
 }
 
 // refuse records a command that never ran.

@@ -81,8 +81,6 @@ type Hub struct {
 	requests    map[string]wire.PairingRequest // by code, to notice their expiry
 	lineReaders map[*lineReader]struct{}
 	sockets     int
-	rootLife    context.Context
-	endRoot     context.CancelCauseFunc
 }
 
 var errStopping = wire.Fail(wire.CodeUnavailable, "The hub is stopping",
@@ -100,7 +98,6 @@ func New(options Options) (*Hub, error) {
 		requests: map[string]wire.PairingRequest{}, lineReaders: map[*lineReader]struct{}{},
 	}
 	h.life, h.end = context.WithCancelCause(context.Background())
-	h.rootLife, h.endRoot = context.WithCancelCause(h.life)
 	h.touch()
 	err := h.restore()
 	if err == nil {

@@ -35,6 +35,9 @@ type member struct {
 	disk sync.Mutex
 
 	// The rest is guarded by Hub.mu.
+	// tokenLife ends when a new token replaces the member's, as well as with life.
+	tokenLife context.Context
+	endToken  context.CancelCauseFunc
 	current   map[string]int // the current tab, by workspace
 	observing map[string]bool
 	effects   []effect
@@ -67,6 +70,14 @@ func (m *member) signal() {
 	m.changed = make(chan struct{})
 }
 
+// renewToken ends the sockets and commands of the member's earlier token.
+func (h *Hub) renewToken(m *member) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	m.endToken(errUnauthorized)
+	m.tokenLife, m.endToken = context.WithCancelCause(m.life)
+}
+
 // newMember needs h.mu. A nil agent makes the operator.
 func (h *Hub) newMember(agent *registry.Agent) *member {
 	m := &member{
@@ -80,6 +91,7 @@ func (h *Hub) newMember(agent *registry.Agent) *member {
 	m.dir = filepath.Join(h.options.Dir, m.id)
 	m.journal = newJournal(filepath.Join(m.dir, "requests"))
 	m.life, m.end = context.WithCancelCause(h.life)
+	m.tokenLife, m.endToken = context.WithCancelCause(m.life)
 	m.profile = &profile{owner: m, turn: make(chan struct{}, 1)}
 	if m.grant().TabPolicy == wire.SharedTabs {
 		m.profile = h.operator.profile

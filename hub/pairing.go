@@ -124,14 +124,17 @@ func (h *Hub) settle(admission registry.Admission) error {
 	if !admission.Fresh {
 		return nil
 	}
-	return h.welcome(admission.Agent)
+	return h.welcome(admission.Agent, true)
 }
 
-// welcome sets up an agent that has just been given a token.
-func (h *Hub) welcome(agent *registry.Agent) error {
+// welcome sets up an agent that has just been let in, perhaps with a token that replaces another.
+func (h *Hub) welcome(agent *registry.Agent, replaces bool) error {
 	m, err := h.memberFor(agent)
 	if err != nil {
 		return err
+	}
+	if replaces {
+		h.renewToken(m)
 	}
 	h.record(m, wire.Event{Type: wire.AgentPaired, Detail: describeGrant(agent.Grant)})
 	if agent.Open == "" {
@@ -214,10 +217,7 @@ func (o *Operator) Rotate() (int, error) {
 		return 0, err
 	}
 	ended, err := h.registry.Rotate(root)
-	h.mu.Lock()
-	h.endRoot(errUnauthorized)
-	h.rootLife, h.endRoot = context.WithCancelCause(h.life)
-	h.mu.Unlock()
+	h.renewToken(h.operator)
 	return len(ended), cmp.Or(err, h.endPairings(ended, "rotated"))
 }
 

@@ -5,6 +5,7 @@ package hubtest
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"testing"
 
@@ -29,6 +30,7 @@ type Hub struct {
 // Start runs a daemon until the test ends. Its browser starts with the first command that needs it.
 func Start(t testing.TB, adjust ...func(*daemon.Settings)) *Hub {
 	t.Helper()
+	slog.SetLogLoggerLevel(slog.LevelWarn)
 	home := t.TempDir()
 	h := &Hub{t: t, Settings: daemon.Settings{
 		Paths: daemon.Paths{StateFile: filepath.Join(home, "pairhub", "browse.json")},
@@ -69,7 +71,7 @@ func (h *Hub) Restart() {
 
 // Context ends with the test, or when what the test waits for is not going to come.
 func Context(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*browsertest.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), browsertest.Patience)
 	t.Cleanup(cancel)
 	return ctx
 }
