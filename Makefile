@@ -12,7 +12,7 @@ NATS_SERVER := $(TOOLS)/v2.15.3/nats-server
 LINTERS := .lint/node_modules
 FIXTURES := hub/hubtest/testdata/node_modules
 
-.PHONY: build run test lint lint-go lint-js generate
+.PHONY: build run test lint lint-go lint-js lint-templ generate
 
 build:
 	$(GO_BUILD) -o bin/pairhub ./cmd/pairhub
@@ -26,7 +26,7 @@ test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc
 	PAIRHUB_TEST_NATS_SERVER=$(NATS_SERVER) go test -race -p 1 -timeout 40m ./...
 
-lint: lint-go lint-js
+lint: lint-go lint-js lint-templ
 
 lint-go: $(GOLANGCI)
 	$(GOLANGCI) run
@@ -34,6 +34,9 @@ lint-go: $(GOLANGCI)
 lint-js: $(LINTERS)
 	$(LINTERS)/.bin/biome ci --error-on-warnings --config-path .biome.json .
 	$(LINTERS)/.bin/tsc --checkJs -p .lint
+
+lint-templ: $(TEMPL)
+	$(TEMPL) generate -check -path web
 
 generate: $(TEMPL)
 	$(TEMPL) generate -path web

@@ -62,9 +62,10 @@ type Hub struct {
 	end        context.CancelCauseFunc
 	background sync.WaitGroup
 	// strangers bounds how much of the log unauthenticated callers can fill.
-	strangers  *rate.Limiter
-	lastActive atomic.Int64
-	counters   counters
+	strangers   *rate.Limiter
+	lastActive  atomic.Int64
+	counters    counters
+	panelStatus atomic.Pointer[string]
 	// deciding keeps a decision on a request from being taken for its expiry.
 	deciding sync.Mutex
 

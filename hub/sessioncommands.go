@@ -47,6 +47,9 @@ func (t *task) status() outcome {
 	return said("%s", joinLines(lines...))
 }
 
+// SetPanelStatus sets what `status` tells the operator about the side panel.
+func (h *Hub) SetPanelStatus(status string) { h.panelStatus.Store(&status) }
+
 func (h *Hub) operatorStatus() []string {
 	lines := []string{"Server: " + h.localURL()}
 	if err := h.log.Err(); err != nil {
@@ -54,6 +57,9 @@ func (h *Hub) operatorStatus() []string {
 	}
 	if tunnel := h.options.Daemon.Tunnel(); tunnel.URL != "" || tunnel.Problem != "" {
 		lines = append(lines, "Tunnel: "+tunnel.String())
+	}
+	if panel := h.panelStatus.Load(); panel != nil {
+		lines = append(lines, "Side panel: "+*panel)
 	}
 	lines = append(lines, h.nodeStatus()...)
 	agents := h.registry.List()

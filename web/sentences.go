@@ -105,12 +105,8 @@ func tell(e wire.Event) sentence {
 		return append(say("@ ", e.Agent), predicate(e)...)
 	case wire.AccessRefused:
 		return say("A caller on # was turned away", e.Detail)
-	case wire.TunnelOpened:
-		return say("The tunnel opened at #", cmp.Or(e.URL, e.Detail))
-	case wire.TunnelClosed:
-		return say("The tunnel closed")
 	}
-	for _, teller := range []func(wire.Event) sentence{tellOfPage, tellOfPairing, tellOfOversight} {
+	for _, teller := range []func(wire.Event) sentence{tellOfPage, tellOfPairing, tellOfOversight, tellOfHub} {
 		if told := teller(e); told != nil {
 			return told
 		}
@@ -203,6 +199,24 @@ func tellOfOversight(e wire.Event) sentence {
 			return say("You declined to take over from @", e.Agent)
 		}
 		return say("@ was not allowed to "+deed(wire.Action(e.Detail)), e.Agent)
+	}
+	return nil
+}
+
+func tellOfHub(e wire.Event) sentence {
+	switch e.Type {
+	case wire.TunnelOpened:
+		return say("The tunnel opened at #", e.URL)
+	case wire.TunnelClosed:
+		return say("The tunnel closed: #", cmp.Or(e.Detail, "it could not be reopened"))
+	case wire.TunnelConsent:
+		return say("You turned consent to a tunnel #", e.Detail)
+	case wire.NodeJoined:
+		return say("The node # joined", e.Detail)
+	case wire.NodeLeft:
+		return say("The node # left", e.Detail)
+	case wire.NodeDrained:
+		return say("The node # was drained", e.Detail)
 	}
 	return nil
 }

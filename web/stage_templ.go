@@ -634,7 +634,7 @@ func access(a hub.AgentView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = fact("Has run", count(a.CommandCount, "command")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("Has run", wire.Count(int(a.CommandCount), "command")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

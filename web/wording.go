@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -43,13 +42,6 @@ func deeds(actions []wire.Action) string {
 		words = append(words, deed(action))
 	}
 	return strings.Join(words, ", ")
-}
-
-func count(n int64, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
 }
 
 func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

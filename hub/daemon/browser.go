@@ -20,6 +20,12 @@ func (d *Daemon) newBrowser(host wire.Host) (wire.Browser, error) {
 	d.browser = browser.New(browser.Options{
 		DataDir: s.data("browser"), Headed: s.Headed, Proxy: s.Proxy, Flags: s.BrowserFlags,
 	}, host)
+	if d.panel = d.newPanel(); s.Headed {
+		d.browser.AfterLaunch(d.panel.keep)
+	}
+	if s.AfterLaunch != nil {
+		d.browser.AfterLaunch(s.AfterLaunch)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
 	launched := make(chan struct{})
 	go func() {
@@ -39,12 +45,17 @@ func (d *Daemon) newBrowser(host wire.Host) (wire.Browser, error) {
 
 // prepareBrowser makes a window ready for the person, or fails the start if there can be none.
 func (d *Daemon) prepareBrowser() error {
+	close(d.panel.hubReady)
 	if !d.settings.Headed || d.settings.LazyBrowser {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
 	defer cancel()
-	return d.Hub.OpenOperatorProfile(ctx)
+	if err := d.Hub.OpenOperatorProfile(ctx); err != nil {
+		return err
+	}
+	d.panel.await(ctx)
+	return nil
 }
 
 // BrowserPID is the id of the browser's main process, or 0.

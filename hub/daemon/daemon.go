@@ -35,6 +35,7 @@ type Daemon struct {
 	settings Settings
 	registry *registry.Registry
 	browser  *browser.Local
+	panel    *panel
 	// undo holds what Close has to do, in the order in which it was set up.
 	undo      []func() error
 	closeOnce func() error

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pairhub/browser"
 	"pairhub/hub/cluster"
 	"pairhub/hub/config"
 	"pairhub/hub/tunnel"
@@ -46,6 +47,7 @@ type Settings struct {
 	KeepEvents   int
 	Ngrok        *tunnel.Service
 	BrowserFlags []string
+	AfterLaunch  browser.LaunchHook
 }
 
 // SettingsFromEnvironment reads the variables that docs/configuration.md lists.

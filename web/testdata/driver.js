@@ -1,0 +1,59 @@
+// What the tests call inside a page of the UI.
+
+globalThis.driver = {
+  visible: (selector) => [...document.querySelectorAll(selector)].filter((element) => element.checkVisibility()),
+
+  text: (selector) =>
+    driver
+      .visible(selector)
+      .map((element) => element.innerText)
+      .join("\n")
+      .replace(/[^\S\n]+/g, " "),
+
+  // The middle of the first match that has the label, once nothing covers it.
+  aim(selector, label) {
+    const named = (element) => (element.ariaLabel ?? element.innerText).replace(/\s+/g, " ").trim().startsWith(label);
+    const element = driver.visible(selector).find(named);
+    if (!element || element.disabled) return null;
+    element.scrollIntoView({ block: "nearest" });
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const point = { x: x + width / 2, y: y + height / 2 };
+    return element.contains(document.elementFromPoint(point.x, point.y)) ? point : null;
+  },
+
+  choose(selector, value) {
+    const select = document.querySelector(selector);
+    select.value = value;
+    select.dispatchEvent(new Event("input", { bubbles: true }));
+    return select.value === value;
+  },
+
+  seqs: () => [...document.querySelectorAll("#rows > li")].map((row) => Number(row.dataset.seq)),
+
+  // The colour in the middle of a picture, to the nearest of eight.
+  colour(selector) {
+    const canvas = document.querySelector(`${selector} canvas[data-drawn]`);
+    const pixel = canvas?.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 1).data;
+    return pixel && [...pixel.slice(0, 3)].map((level) => (level > 127 ? "f" : "0")).join("");
+  },
+
+  drawn: () =>
+    driver
+      .visible("canvas")
+      .filter((canvas) => canvas.getBoundingClientRect().top < innerHeight - 1)
+      .filter((canvas) => canvas.getBoundingClientRect().bottom > 1)
+      .every((canvas) => canvas.hasAttribute("data-drawn") || !canvas.closest(".card, .stage")),
+
+  async violations() {
+    const { violations } = await axe.run({ resultTypes: ["violations"] });
+    return violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.target} ${node.failureSummary}`));
+  },
+
+  overflowing: () =>
+    driver
+      .visible("html, main, dialog, .body, .agents, .card, .need, #feed")
+      .filter((element) => element.scrollWidth > element.clientWidth + 1)
+      .map((element) => element.id || element.className || element.tagName),
+};
