@@ -1,14 +1,12 @@
 package browser_test
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -104,25 +102,13 @@ func TestTheOperatorGoesThroughAnUpstreamProxyWithItsPassword(t *testing.T) {
 	}
 }
 
-// virtualDisplay starts an X server that picks a free number.
-func virtualDisplay(t *testing.T) {
-	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp")
-	output, err := server.StdoutPipe()
-	bt.OK(t, err)
-	bt.OK(t, server.Start())
-	t.Cleanup(func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() })
-	number, err := bufio.NewReader(output).ReadString('\n')
-	bt.OK(t, err)
-	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
-}
-
 func TestAHeadedBrowserKeepsTheContract(t *testing.T) {
-	virtualDisplay(t)
+	bt.VirtualDisplay(t)
 	contract(t, browser.Options{Headed: true})
 }
 
 func TestThePersonsTabsAreReportedAndKeepTheFocus(t *testing.T) {
-	virtualDisplay(t)
+	bt.VirtualDisplay(t)
 	site := bt.Serve(t, bt.Pages{"/": "<input>", "/alert": "<script>alert('Hello')</script>"})
 	b, local := bt.Launch(t, browser.Options{Headed: true})
 	launched := make(chan *chromium.Session, 1)
