@@ -1,6 +1,7 @@
 package browser_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -102,6 +103,15 @@ func TestALoginPopupReportsToItsOpenerAndCloses(t *testing.T) {
 	bt.Equal(t, tab.Await(wire.TabClosed).TabID, popup.ID)
 	popup.Fails(wire.CodeTabGone, "text")
 	tab.Must("wait", "--text", "signed in")
+}
+
+func TestAPopupsDialogIsNamedToTheOpenerThatItHoldsUp(t *testing.T) {
+	tab := bt.Show(t, `<button onclick="this.textContent = window.open('').confirm('Sure?')">Go</button>`)
+	tab.Must("click", "button")
+	popup := tab.Tab(bt.Only(t, tab.Notices(wire.DialogOpened)).TabID)
+	bt.Contains(t, tab.Fails(wire.CodeDialogOpen, "text").Message, fmt.Sprint("in tab ", popup.ID))
+	popup.Must("dialog-accept")
+	bt.Equal(t, tab.Read("text"), "true")
 }
 
 func TestEveryWayToOpenATabIsReportedWithItsOpener(t *testing.T) {

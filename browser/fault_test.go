@@ -60,10 +60,13 @@ func TestAServerThatNeverAnswersLeavesTheTabUsable(t *testing.T) {
 
 func TestAnEndlessLoopIsStopped(t *testing.T) {
 	t.Parallel()
-	tab := bt.Show(t, `<button onclick="this.textContent = 'kept'; for (;;);">Go</button>`)
-	tab.Must("js", "setTimeout(() => document.querySelector('button').click(), 50); 0")
-	tab.Must("url")
-	timesOut(t, tab, "js", "new Promise(done => setTimeout(done, 100))")
+	tab := bt.Show(t, `<button onclick="this.textContent = 'kept'; console.log('hanging'); for (;;);">Go</button>`)
+	ctx, cancel := context.WithCancel(t.Context())
+	var clicking sync.WaitGroup
+	clicking.Go(func() { _, _ = tab.RunContext(ctx, "click", "button") })
+	tab.Await(wire.ConsoleLine)
+	cancel()
+	clicking.Wait()
 	bt.Equal(t, tab.Read("text"), "kept")
 }
 
@@ -91,6 +94,22 @@ func TestALoopThatRestartsItselfIsReplaced(t *testing.T) {
 		bt.Contains(t, tab.Read("console"), "hanging")
 		bt.Equal(t, len(tab.Notices(wire.TabClosed))+len(tab.Notices(wire.TabOpened)), 0)
 	}
+}
+
+func TestAPageThatLoopsWhenItIsLeftIsReplaced(t *testing.T) {
+	t.Parallel()
+	tab, site := visit(t, bt.Pages{
+		"/": `<script>onbeforeunload = () => { console.log('hanging'); for (;;); }</script>held`, "/next": "<p>next",
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	var leaving sync.WaitGroup
+	leaving.Go(func() { _, _ = tab.RunContext(ctx, "goto", site.URL+"/next") })
+	tab.Await(wire.ConsoleLine)
+	cancel()
+	leaving.Wait()
+	bt.Equal(t, tab.Read("text"), "held")
+	tab.Must("goto", site.URL+"/next")
+	bt.Equal(t, tab.Read("text"), "next")
 }
 
 func TestAHungTabHoldsUpNoOneElse(t *testing.T) {

@@ -148,3 +148,29 @@ func TestThePersonsTabsAreReportedAndKeepTheFocus(t *testing.T) {
 	session.Send(proto.BrowserClose{})
 	bt.Equal(t, person.Await(wire.BrowserLost).TabsGone, true)
 }
+
+func TestThePersonsDownloadsStayInTheirOwnFolder(t *testing.T) {
+	virtualDisplay(t)
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", home)
+	site := bt.Serve(t, attachment("mine.txt", "mine"))
+	b, local := bt.Launch(t, browser.Options{Headed: true})
+	saved := make(chan string, 2)
+	local.AfterLaunch(func(_ context.Context, session *chromium.Session) {
+		chromium.On(session, "Browser.downloadProgress", func(event *struct{ State, FilePath string }) {
+			if event.State == "completed" {
+				saved <- event.FilePath
+			}
+		})
+		session.Send(proto.TargetCreateTarget{URL: site.URL})
+	})
+	bt.OK(t, local.Start(t.Context()))
+	bt.Equal(t, <-saved, filepath.Join(home, "Downloads", "mine.txt"))
+
+	// Only what a command has started is the hub's business.
+	tab := b.Operator(t).OpenTab()
+	tab.Must("goto", site.URL+"/commanded")
+	bt.Equal(t, string(tab.Await(wire.DownloadFinished).File.Data), "mine")
+	bt.Equal(t, bt.Only(t, tab.Notices(wire.DownloadFinished)).URL, site.URL+"/commanded")
+}

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -22,42 +23,55 @@ func (t *tab) responds(ctx context.Context, limit time.Duration) bool {
 
 // unstick follows a command that ran out of time. It stops whatever keeps the
 // page from answering the next one: a navigation, or a script without end.
-func (t *tab) unstick() {
+func (t *tab) unstick(wasLeaving bool) {
 	if t.responds(t.browser.life, stuckAfter/2) {
 		return
 	}
 	t.update(func() {
 		switch {
-		case t.dialog != nil || t.crashed || t.departures > 0 || t.neighbourHasDialog():
+		case t.dialog != nil || t.crashed || t.departures > 0 || t.neighbourWithDialog() != nil:
 		case t.leaving():
 			t.session.Send(proto.PageStopLoading{})
 		default:
+			if wasLeaving {
+				t.clinging = t.document
+			}
 			t.session.Send(proto.RuntimeTerminateExecution{})
 		}
 	})
 }
 
-// neighbourHasDialog reports whether a dialog may be holding up the process
-// that the tab shares with its opener or its popups.
-func (t *tab) neighbourHasDialog() bool {
+// neighbourWithDialog returns an opener or a popup whose dialog may be holding
+// up a process that the tab shares, or nil.
+func (t *tab) neighbourWithDialog() *tab {
 	for other := range t.profile.tabs {
 		if other.dialog != nil && (other.opener == t || t.opener == other) {
-			return true
+			return other
 		}
 	}
-	return false
+	return nil
+}
+
+// checkNeighbours fails a command that another tab's dialog would hold up.
+func (t *tab) checkNeighbours(ctx context.Context) error {
+	other := locked(t.browser, t.neighbourWithDialog)
+	if other == nil || t.responds(ctx, startLimit) {
+		return nil
+	}
+	return wire.Fail(wire.CodeDialogOpen, fmt.Sprintf("A dialog is open in tab %d, and this page waits for it too", other.id),
+		"Run `dialog-accept` or `dialog-dismiss` in that tab.")
 }
 
 // readyToLeave returns the tab in which a navigation can succeed. A stuck page
 // never lets go of its tab, so that is replaced, at the cost of its history.
 func (t *tab) readyToLeave(ctx context.Context, job *wire.Job) (*tab, error) {
 	t.stopNavigation()
-	if locked(t.browser, func() bool { return t.crashed || t.dialog != nil || t.neighbourHasDialog() }) {
+	if locked(t.browser, func() bool { return t.crashed || t.dialog != nil || t.neighbourWithDialog() != nil }) {
 		return t, nil
 	}
 	// Stopping a script now would let one that restarts itself seem well for a moment.
 	t.update(func() { t.departures++ })
-	responds := t.responds(ctx, stuckAfter)
+	responds := locked(t.browser, func() bool { return t.clinging != t.document }) && t.responds(ctx, stuckAfter)
 	t.update(func() { t.departures-- })
 	switch {
 	case ctx.Err() != nil:

@@ -115,6 +115,11 @@ func (t *tab) run(caller context.Context, job wire.Job, h handler) (wire.Outcome
 	}
 	defer t.browser.update(func() { delete(t.turns, turn) })
 
+	if h.needs != anyState {
+		if err := t.checkNeighbours(ctx); err != nil {
+			return wire.Outcome{}, err
+		}
+	}
 	if h.needs == livePage && job.Command != "wait" {
 		t.letDocumentArrive(ctx)
 	}
@@ -125,7 +130,7 @@ func (t *tab) run(caller context.Context, job wire.Job, h handler) (wire.Outcome
 	if err != nil {
 		err = turn.explain(ctx, err)
 		if caller.Err() != nil && h.needs != anyState {
-			go t.unstick()
+			go t.unstick(h.needs == noDialog)
 		}
 	}
 	return outcome, err

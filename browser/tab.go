@@ -39,8 +39,10 @@ type tab struct {
 	awake    bool
 	// departures counts the commands that are finding out whether the page is stuck.
 	departures int
-	viewport   viewport
-	dialog     *openDialog
+	// clinging is a document whose script ran without end when it was to be left.
+	clinging *navigation
+	viewport viewport
+	dialog   *openDialog
 	// answered counts the dialogs that were answered unseen, until Chromium says that they closed.
 	answered int
 	loading
