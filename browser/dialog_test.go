@@ -124,7 +124,8 @@ func TestEveryWayToOpenATabIsReportedWithItsOpener(t *testing.T) {
 		tab.Must("click", words...)
 		opened := tab.Notices(wire.TabOpened)
 		bt.Equal(t, len(opened), i+1)
-		bt.Equal(t, []any{opened[i].OpenerID, strings.TrimSuffix(opened[i].URL, "=")}, []any{tab.ID, site.URL + "/new?" + words[0][1:]})
+		bt.Equal(t, opened[i].OpenerID, tab.ID)
+		bt.Equal(t, strings.TrimSuffix(opened[i].URL, "="), site.URL+"/new?"+words[0][1:])
 		bt.Equal(t, tab.Tab(opened[i].TabID).Read("js", "document.body.innerText + innerWidth"), "new1280")
 	}
 }

@@ -23,7 +23,8 @@ import (
 // maxInlineBytes bounds a file that is given as a data URL.
 const maxInlineBytes = 10 << 20
 
-var errFileTooLarge = wire.Fail(wire.CodeTooLarge, "The file was not saved: "+reasonTooLarge, "Ask for a smaller part of it.")
+var errFileTooLarge = wire.Fail(wire.CodeTooLarge, "The file was not saved: "+reasonTooLarge,
+	"Ask for a smaller part of it.")
 
 // fetched is a file with the type that its server gave it.
 type fetched struct {

@@ -24,7 +24,8 @@ func TestADownloadThatAClickStartsIsInItsReply(t *testing.T) {
 		bt.Equal(t, tab.Read("click", selector), "Clicked "+selector+" → now at "+site.URL+"/")
 		finished := tab.Notices(wire.DownloadFinished)
 		bt.Equal(t, []any{selector, len(finished)}, []any{selector, i + 1})
-		bt.Equal(t, []any{finished[i].TabID, *finished[i].File}, []any{tab.ID, wire.File{Name: "my_report_.csv", Data: []byte("a,b")}})
+		bt.Equal(t, finished[i].TabID, tab.ID)
+		bt.Equal(t, *finished[i].File, wire.File{Name: "my_report_.csv", Data: []byte("a,b")})
 	}
 	bt.Contains(t, tab.Read("goto", site.URL+"/file"), "is a download, not a page")
 	bt.Equal(t, len(tab.Notices(wire.DownloadFinished)), 6)

@@ -150,7 +150,7 @@ func TestThePersonsTabsAreReportedAndKeepTheFocus(t *testing.T) {
 }
 
 func TestThePersonsDownloadsStayInTheirOwnFolder(t *testing.T) {
-	virtualDisplay(t)
+	bt.VirtualDisplay(t)
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", home)

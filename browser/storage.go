@@ -213,7 +213,8 @@ func (p *profile) addStorage(ctx context.Context, storage map[string]map[string]
 	err := visitOrigins(ctx, p, byOrigin, func(ctx context.Context, session *chromium.Session, origin string) error {
 		var calls []*chromium.Call
 		for key, value := range byOrigin[origin] {
-			calls = append(calls, session.Send(proto.DOMStorageSetDOMStorageItem{StorageID: storageID(origin), Key: key, Value: value}))
+			item := proto.DOMStorageSetDOMStorageItem{StorageID: storageID(origin), Key: key, Value: value}
+			calls = append(calls, session.Send(item))
 		}
 		items, err := itemsOf(ctx, askForItems(session, origin))
 		for _, call := range calls {

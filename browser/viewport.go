@@ -46,7 +46,8 @@ func (t *tab) currentViewport(ctx context.Context) (viewport, error) {
 		CSSLayoutViewport struct{ ClientWidth, ClientHeight int }
 	}
 	err := t.session.Do(ctx, proto.PageGetLayoutMetrics{}, &metrics)
-	return viewport{width: metrics.CSSLayoutViewport.ClientWidth, height: metrics.CSSLayoutViewport.ClientHeight, scale: 1}, err
+	size := metrics.CSSLayoutViewport
+	return viewport{width: size.ClientWidth, height: size.ClientHeight, scale: 1}, err
 }
 
 func (t *turn) resize(ctx context.Context) (wire.Outcome, error) {

@@ -229,7 +229,8 @@ func loginsOfOneSite(t *testing.T, b *Browser) {
 	}))
 	logins, err := b.Logins(t.Context(), p.ID, []string{"app.corp.localhost"})
 	OK(t, err)
-	Equal(t, logins, wire.Logins{Cookies: wanted, Storage: map[string]map[string]string{"https://app.corp.localhost": {"k": "own"}}})
+	Equal(t, logins.Cookies, wanted)
+	Equal(t, logins.Storage, map[string]map[string]string{"https://app.corp.localhost": {"k": "own"}})
 }
 
 // Viewer watches a tab until its test ends.
