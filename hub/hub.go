@@ -44,8 +44,9 @@ type Options struct {
 	// Browser makes the browser, which reports to host.
 	Browser func(host wire.Host) (wire.Browser, error)
 	// Port is the local listener's.
-	Port int
-	Mode string
+	Port          int
+	Mode          string
+	ContentFilter ContentFilter
 	// HoldTimeout is how long a held action waits for the operator.
 	HoldTimeout time.Duration
 }

@@ -17,6 +17,7 @@ type outcome struct {
 	stored []wire.StoredFile
 	// effects are those that the steps of a chain have already put into Text.
 	effects []wire.Effect
+	warning string
 	isJSON  bool
 }
 
@@ -94,7 +95,13 @@ func (t *task) inBrowser(ctx context.Context, call command.Call) (outcome, error
 			fmt.Sprintf("The command ran, but its result of %d MB is over the limit of %d MB", size>>20, wire.MaxResultBytes>>20),
 			"Ask for less: name a selector, or save to a file.")
 	}
-	return t.storeFiles(call, result)
+	warning, err := t.screen(result.Content)
+	if err != nil {
+		return outcome{}, err
+	}
+	stored, err := t.storeFiles(call, result)
+	stored.warning = warning
+	return stored, err
 }
 
 func (t *task) runJob(ctx context.Context, call command.Call, job wire.Job) (wire.Outcome, error) {

@@ -72,6 +72,9 @@ func (t *task) reply(result outcome, err error) (wire.Reply, error) {
 	default:
 		reply.Result = joinLines(result.Text, lines, t.envelope(joinLines(quotes, result.Content)), result.Footer)
 	}
+	if result.warning != "" {
+		reply.Result = result.warning + "\n" + reply.Result
+	}
 	return reply, nil
 }
 

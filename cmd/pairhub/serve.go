@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -41,7 +40,7 @@ func (c *cli) serveCommand() *cobra.Command {
 }
 
 func (c *cli) serve(ctx context.Context, settings daemon.Settings, detached bool) error {
-	var log io.Writer = c.stderr
+	log := c.stderr
 	if detached {
 		log = &lumberjack.Logger{Filename: settings.LogFile(), MaxSize: 5, MaxBackups: 1}
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"image/jpeg"
 	"net/http"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -135,4 +137,23 @@ func TestPrunedEventsAreReportedAsAGap(t *testing.T) {
 	if first := socket.Await(wire.TunnelOpened); gap.Type != wire.MessageGap || gap.From != 1 || first.Seq != gap.To+1 {
 		t.Errorf("got %+v, then %+v", gap, first)
 	}
+}
+
+func TestTheClientInTheProtocolReferenceWorks(t *testing.T) {
+	h, shop := hubtest.Start(t), hubtest.NewShop(t)
+	reference, err := os.ReadFile("../../docs/protocol.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, source, _ := strings.Cut(string(reference), "```js\n")
+	source, _, _ = strings.Cut(source, "```")
+	pairing, err := h.Root.Pair(t.Context(), wire.PairRequest{Domains: []string{"127.0.0.1"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := exec.CommandContext(hubtest.Context(t), "node", "--experimental-websocket", "--input-type=module", "-",
+		h.TunnelURL, pairing.SetupKey, shop.URL)
+	node.Stdin = strings.NewReader(source)
+	result := hubtest.Finish(node)
+	hubtest.Contains(t, result.Stdout+result.Stderr, "tab.navigated", "Navigated to "+shop.URL, `[link] "Sign in"`)
 }

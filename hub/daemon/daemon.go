@@ -94,6 +94,7 @@ func (d *Daemon) assemble() error {
 	d.Hub, err = hub.New(hub.Options{
 		Dir: s.data("agents"), OwnPaths: []string{s.StateFile, s.DataDir()}, Registry: d.registry, Log: log,
 		Daemon: d, Browser: d.newBrowsers, Port: d.state.Port, Mode: s.Mode(), HoldTimeout: s.HoldTimeout,
+		ContentFilter: s.ContentFilter,
 	})
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pairhub/browser"
+	"pairhub/hub"
 	"pairhub/hub/cluster"
 	"pairhub/hub/config"
 	"pairhub/hub/tunnel"
@@ -36,6 +37,7 @@ type Settings struct {
 	ParentPID   int
 	// TunnelAtStart opens the ngrok tunnel; TunnelLocalOnly opens its listener on loopback alone.
 	TunnelAtStart, TunnelLocalOnly bool
+	ContentFilter                  hub.ContentFilter
 	// LazyBrowser puts off finding and starting the browser until a command needs it.
 	LazyBrowser bool
 	// NATS, if set, puts agents on nodes.
@@ -61,6 +63,7 @@ func SettingsFromEnvironment() (Settings, error) {
 		Headed:          env.enabled("BROWSE_HEADED"),
 		TunnelAtStart:   env.enabled("BROWSE_TUNNEL"),
 		TunnelLocalOnly: env.enabled("BROWSE_TUNNEL_LOCAL_ONLY"),
+		ContentFilter:   hub.ContentFilter(env.oneOf("BROWSE_CONTENT_FILTER", "warn", "off", "block")),
 		LazyBrowser:     env.enabled("BROWSE_HEADLESS_SKIP"),
 		NATS:            natsFromEnvironment(),
 	}
@@ -92,13 +95,17 @@ func (e *environment) number(name string, standard, highest int) int {
 	return n
 }
 
-func (e *environment) enabled(name string) bool {
+func (e *environment) oneOf(name string, choices ...string) string {
 	text := strings.ToLower(variable(name))
-	on := slices.Contains([]string{"1", "true", "on", "yes"}, text)
-	if !on && !slices.Contains([]string{"", "0", "false", "off", "no"}, text) {
-		e.err = wire.Usage(fmt.Sprintf("%s is %q, not 1 or 0", name, text), "Mend it or unset it.")
+	if text != "" && !slices.Contains(choices, text) {
+		e.err = wire.Usage(fmt.Sprintf("%s is %q, not one of: %s", name, text, strings.Join(choices, ", ")), "Mend it or unset it.")
 	}
-	return on
+	return text
+}
+
+func (e *environment) enabled(name string) bool {
+	on, off := []string{"1", "true", "on", "yes"}, []string{"0", "false", "off", "no"}
+	return slices.Contains(on, e.oneOf(name, slices.Concat(on, off)...))
 }
 
 // ParseProxy reads an upstream proxy's URL. An empty one is nil.
