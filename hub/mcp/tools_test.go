@@ -24,6 +24,9 @@ func TestEveryScopeSetGetsASmallListThatReachesJustItsCommands(t *testing.T) {
 				scopes = append(scopes, scope)
 			}
 		}
+		if scopes.Has(wire.ScopeControl) && !scopes.Has(wire.ScopeAdmin) {
+			continue // No pairing has that.
+		}
 		agent := h.Pair(wire.PairRequest{ClientID: fmt.Sprint("agent-", set), Scopes: scopes, Control: scopes.Has(wire.ScopeControl)})
 		for _, url := range []string{h.URL, h.TunnelURL} {
 			agent.URL = url
