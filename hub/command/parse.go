@@ -65,7 +65,7 @@ func (s *Spec) mention(word string) string {
 	if slices.ContainsFunc(s.Params, Param.maybeSecret) {
 		return ""
 	}
-	return ": " + wire.OneLine(word, 60)
+	return ": " + wire.OneLine(withoutCredentials(word), 60)
 }
 
 func (p Param) maybeSecret() bool { return p.Kind == Secret || p.Kind == Typed || p.Kind == Script }
@@ -87,9 +87,11 @@ func (p *parser) readWords() error {
 	for len(p.words) > 0 {
 		word := p.next()
 		switch {
+		case verbatim && len(positionals) > 0:
+			positionals = append(positionals, word)
 		case word == "--":
 			return p.place(append(positionals, p.words...))
-		case p.isFlag(word) && (!verbatim || len(positionals) == 0):
+		case p.isFlag(word):
 			if err := p.readFlag(word); err != nil {
 				return err
 			}

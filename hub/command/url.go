@@ -27,10 +27,13 @@ func NormalizeURL(typed string) (string, error) {
 	}
 	parsed, err := whatwg.Parse(address)
 	if err != nil || guessed && (!strings.HasPrefix(typed, "//") && strings.IndexAny(typed, "/.~") == 0) {
-		return "", wire.Usage("Invalid URL: "+wire.OneLine(wire.Redact(typed), 200), "Write it as https://example.com/page.")
+		return "", wire.Usage("Invalid URL: "+wire.OneLine(withoutCredentials(typed), 200), "Write it as https://example.com/page.")
 	}
-	if guessed && parsed.Port() == "" && isPublicName(parsed.Hostname()) {
-		parsed.SetProtocol("https")
+	// The parser drops a scheme's own port, so a typed 80 shows only under the other scheme.
+	if guessed && isPublicName(parsed.Hostname()) {
+		if secure, err := whatwg.Parse("https" + strings.TrimPrefix(address, "http")); err == nil && secure.Port() == "" {
+			parsed = secure
+		}
 	}
 	return parsed.Href(false), nil
 }
@@ -44,7 +47,15 @@ func SchemeAndHost(address string) (scheme, host, port string) {
 	return parsed.Scheme(), parsed.Hostname(), parsed.Port()
 }
 
-// hasScheme tells "about:blank" from "localhost:3000".
+// withoutCredentials hides a password even in an address that does not parse.
+func withoutCredentials(typed string) string {
+	if at := strings.LastIndexByte(typed, '@'); at >= 0 && strings.Contains(typed[:at], ":") {
+		typed = wire.Redacted + typed[at:]
+	}
+	return wire.Redact(typed)
+}
+
+// hasScheme tells "about:blank" from "localhost:3000" and "user:password@host".
 func hasScheme(address string) bool {
 	before, after, found := strings.Cut(address, ":")
 	if !found || before == "" || strings.ContainsAny(before, "/?#[") {
@@ -52,6 +63,9 @@ func hasScheme(address string) bool {
 	}
 	if end := strings.IndexAny(after, "/?#"); end >= 0 {
 		after = after[:end]
+	}
+	if strings.Contains(after, "@") {
+		return isOneOf("http", "https", "mailto", "javascript", "data")(before)
 	}
 	return !isNumber(after)
 }
@@ -61,6 +75,7 @@ func isPublicName(host string) bool {
 	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
 		return false
 	}
+	host = strings.TrimSuffix(host, ".")
 	dot := strings.LastIndexByte(host, '.')
 	return dot >= 0 && !isOneOf("localhost", "test", "local", "internal", "lan")(host[dot+1:])
 }
