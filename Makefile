@@ -12,7 +12,7 @@ NATS_SERVER := $(TOOLS)/v2.15.3/nats-server
 LINTERS := .lint/node_modules
 FIXTURES := hub/hubtest/testdata/node_modules
 
-.PHONY: build run test lint lint-go lint-js lint-templ generate
+.PHONY: build run test lint lint-go lint-js lint-templ lint-docs generate
 
 build:
 	$(GO_BUILD) -o bin/pairhub ./cmd/pairhub
@@ -26,7 +26,7 @@ test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc
 	PAIRHUB_TEST_NATS_SERVER=$(NATS_SERVER) go test -race -p 1 -timeout 40m ./...
 
-lint: lint-go lint-js lint-templ
+lint: lint-go lint-js lint-templ lint-docs
 
 lint-go: $(GOLANGCI)
 	$(GOLANGCI) run
@@ -38,7 +38,11 @@ lint-js: $(LINTERS)
 lint-templ: $(TEMPL)
 	$(TEMPL) generate -check -path web
 
+lint-docs:
+	@go run ./hub/command/reference | diff -u docs/commands.md - || { echo "docs/commands.md is stale: run make generate"; exit 1; }
+
 generate: $(TEMPL)
+	go run ./hub/command/reference > docs/commands.md
 	$(TEMPL) generate -path web
 
 %/node_modules: %/package-lock.json

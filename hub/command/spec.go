@@ -120,7 +120,24 @@ type Param struct {
 // All returns every row, grouped by purpose.
 func All() []*Spec { return table }
 
-var table = slices.Concat(navigation, reading, acting, capturing, profile, tabs, session)
+// Group is the rows with one purpose.
+type Group struct {
+	Title string
+	Specs []*Spec
+}
+
+// Groups is the table, as the reference page divides it.
+var Groups = []Group{
+	{"Navigating", navigation}, {"Reading", reading}, {"Acting", acting}, {"Capturing", capturing},
+	{"Cookies and settings", profile}, {"Tabs", tabs}, {"The session", session},
+}
+
+var table = func() (rows []*Spec) {
+	for _, group := range Groups {
+		rows = append(rows, group.Specs...)
+	}
+	return rows
+}()
 
 // Find returns the row with that name or alias, in any letter case, or nil.
 func Find(name string) *Spec {
