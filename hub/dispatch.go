@@ -119,6 +119,7 @@ func (t *task) admit() error {
 		t.place = t.tab.enqueue(m)
 	}
 	m.inFlight++
+	m.noise.earn()
 	m.tasks[t] = struct{}{}
 	return nil
 }

@@ -30,6 +30,8 @@ type Daemon interface {
 	StartTunnel(ctx context.Context, request wire.TunnelRequest) (wire.TunnelStatus, error)
 	StopTunnel() error
 	SetConsent(on bool) error
+	// BrowserPID is the id of the local browser's main process, or 0.
+	BrowserPID() int
 }
 
 // Options are the parts that a hub is made of.

@@ -1,13 +1,19 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/natefinch/atomic"
 
 	"pairhub/hub/store"
 	"pairhub/hub/wire"
@@ -18,7 +24,12 @@ const (
 	maxRequestIDs    = 4096
 	maxKeptResults   = 16 << 20
 	maxRequestIDSize = 200
-	journalHeader    = "pairhub-requests-1\n"
+)
+
+// The first line of a journal's file is its name and its format.
+const (
+	journalName   = "pairhub-requests-"
+	journalFormat = 1
 )
 
 // journal remembers a member's request ids, so that a retry never acts twice.
@@ -51,12 +62,21 @@ func newJournal(path string) *journal { return &journal{path: path, entries: map
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:32] }
 
-// load takes in the ids of an earlier run.
-func (j *journal) load() {
-	data, _ := os.ReadFile(j.path)
-	for id := range strings.FieldsSeq(strings.TrimPrefix(string(data), journalHeader)) {
-		j.add(id, forgotten())
+// load takes in the ids of an earlier run. Without them a retry could act twice,
+// so a file that cannot be read stops the start.
+func (j *journal) load() error {
+	data, err := os.ReadFile(j.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil
 	}
+	return store.Guard(j.path, func() error {
+		header, ids, _ := strings.Cut(string(data), "\n")
+		format, _ := strconv.Atoi(strings.TrimPrefix(header, journalName))
+		for id := range strings.FieldsSeq(ids) {
+			j.add(id, forgotten())
+		}
+		return cmp.Or(err, store.CheckVersion(j.path, format, journalFormat))
+	})
 }
 
 func forgotten() *attempt {
@@ -81,17 +101,30 @@ func (j *journal) add(id string, first *attempt) {
 // It is not synced: it has to outlast the process, as the pages do not outlast
 // the machine. It needs j.mu.
 func (j *journal) write(id string) (err error) {
-	text := id + "\n"
 	if j.file == nil || j.written >= 2*maxRequestIDs {
-		text, j.written = journalHeader+strings.Join(append(j.order, text), "\n"), len(j.order)
-		_ = j.file.Close()
-		if j.file, err = os.OpenFile(j.path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600); err != nil {
-			return store.WriteFailure(j.path, err)
-		}
+		err = j.rewrite()
 	}
-	j.written++
-	_, err = j.file.WriteString(text)
+	if err == nil {
+		j.written++
+		_, err = j.file.WriteString(id + "\n")
+	}
+	if err != nil {
+		j.written = 2 * maxRequestIDs // Half a line may be left, which would spoil the next.
+	}
 	return store.WriteFailure(j.path, err)
+}
+
+// rewrite replaces the file all at once, so that neither a crash nor a full disk
+// loses the ids in it. It needs j.mu.
+func (j *journal) rewrite() (err error) {
+	lines := slices.Concat([]string{journalName + strconv.Itoa(journalFormat)}, j.order, []string{""})
+	if err := atomic.WriteFile(j.path, strings.NewReader(strings.Join(lines, "\n"))); err != nil {
+		return err
+	}
+	_ = j.file.Close()
+	j.written = len(j.order)
+	j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)
+	return err
 }
 
 // finish keeps a result, and lets go of the oldest ones beyond the limit.

@@ -43,6 +43,7 @@ type member struct {
 	effects   []effect
 	inbox     []note
 	tasks     map[*task]struct{}
+	noise     noise
 	inFlight  int
 	sockets   int
 	// last is the event of the latest command to end.
@@ -84,6 +85,7 @@ func (h *Hub) newMember(agent *registry.Agent) *member {
 		id: wire.Operator, name: wire.Operator, refusals: rate.NewLimiter(10, 500),
 		current: map[string]int{}, observing: map[string]bool{}, tasks: map[*task]struct{}{}, changed: make(chan struct{}),
 	}
+	m.noise.steady = rate.NewLimiter(noisePerSecond, noiseBurst)
 	if agent != nil {
 		m.id, m.name = agent.ID, agent.Name
 		m.agent.Store(agent)

@@ -70,7 +70,7 @@ func (h *Hub) changed(t *tab, notice wire.Notice) {
 	case wire.TabNavigated:
 		h.arrive(t, notice.URL)
 		tell(fmt.Sprintf("Tab %d is now at %s", t.id, shownURL(notice.URL)), "")
-		h.recordInTab(t, wire.Event{Type: wire.TabNavigated, URL: notice.URL})
+		h.recordNoise(t, wire.Event{Type: wire.TabNavigated, URL: notice.URL})
 	case wire.TabClosed:
 		tell(fmt.Sprintf("Tab %d closed.", t.id), "")
 		h.removeTab(t)
@@ -80,7 +80,7 @@ func (h *Hub) changed(t *tab, notice wire.Notice) {
 		h.recordInTab(t, wire.Event{Type: wire.TabCrashed, Detail: notice.Reason})
 	case wire.DownloadFailed:
 		tell("A download failed: "+notice.Reason, "")
-		h.recordInTab(t, wire.Event{Type: wire.DownloadFailed, URL: notice.URL, Detail: notice.Reason})
+		h.recordNoise(t, wire.Event{Type: wire.DownloadFailed, URL: notice.URL, Detail: notice.Reason})
 	case wire.DialogOpened, wire.DialogClosed:
 		if dialog := notice.Dialog; dialog != nil {
 			h.dialogChanged(t, notice.Type, *dialog, tell)
@@ -123,6 +123,8 @@ func (h *Hub) dialogChanged(t *tab, kind wire.EventType, dialog wire.Dialog, tel
 	case dialog.Automatic:
 		tell(fmt.Sprintf("Dialog in tab %d (%s) was %s.", t.id, dialog.Kind, answer), quote)
 		event.Detail += " " + answer
+		h.recordNoise(t, event)
+		return
 	default:
 		t.owner.dropEffects(func(e effect) bool { return e.Type == wire.DialogOpened && e.TabID == t.id })
 		event.Detail += " " + answer
@@ -144,7 +146,7 @@ func (h *Hub) adopt(owner *member, notice wire.Notice) {
 	t.open, t.byHand = true, owner.isOperator() && (opener == nil || opener.byHand && len(opener.queue) == 0)
 	t.private = opener != nil && opener.private
 	h.arrive(t, notice.URL)
-	h.recordInTab(t, wire.Event{Type: wire.TabOpened, URL: notice.URL})
+	t.unlogged = !h.recordNoise(t, wire.Event{Type: wire.TabOpened, URL: notice.URL})
 
 	text := fmt.Sprintf("Tab %d opened at %s. Use it with tabId %d, or `tab %d`.", t.id, shownURL(t.url), t.id, t.id)
 	if full != nil && !t.byHand {
@@ -226,9 +228,11 @@ func (h *Hub) deliverDownload(m *member, t *tab, notice wire.Notice, err error) 
 		news.Type, news.Text = wire.DownloadFailed, "A download was not kept: "+wire.AsError(err).Message
 		event.Type, event.Error = wire.DownloadFailed, wire.AsError(err).Message
 	}
-	h.record(m, event)
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.hasRoomForNoise(m) {
+		h.record(m, event)
+	}
 	if t != nil {
 		h.tellAbout(t, news)
 	} else {

@@ -187,7 +187,9 @@ func (h *Hub) restoreMember(m *member) error {
 			t.lastRef = was.LastRef + refMargin
 		}
 	}
-	m.journal.load()
+	if err := m.journal.load(); err != nil {
+		return err
+	}
 	leftovers, _ := os.ReadDir(m.dir)
 	for _, file := range leftovers {
 		if strings.HasPrefix(file.Name(), incomingPrefix) {

@@ -52,6 +52,9 @@ func (h *Hub) SetPanelStatus(status string) { h.panelStatus.Store(&status) }
 
 func (h *Hub) operatorStatus() []string {
 	lines := []string{"Server: " + h.localURL()}
+	if pid := h.options.Daemon.BrowserPID(); pid != 0 {
+		lines = append(lines, fmt.Sprintf("Browser: process %d", pid))
+	}
 	if err := h.log.Err(); err != nil {
 		lines = append(lines, "Event log: "+err.Error())
 	}

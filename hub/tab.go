@@ -37,6 +37,8 @@ type tab struct {
 	private bool
 	// byHand marks a tab that the person opened and no command has used.
 	byHand bool
+	// unlogged marks a popup that opened in a flood, of which the log knows nothing.
+	unlogged bool
 	// acted is the event of the latest command that changed the page, and actedAt
 	// the address at which it began.
 	acted   *wire.Event
@@ -110,7 +112,9 @@ func (h *Hub) removeTab(t *tab) {
 	t.gone = true
 	delete(h.tabs, t.id)
 	h.dropNeeds(func(n *need) bool { return n.TabID == t.id && n.Kind == NeedHandoff })
-	h.recordInTab(t, wire.Event{Type: wire.TabClosed})
+	if !t.unlogged {
+		h.recordInTab(t, wire.Event{Type: wire.TabClosed})
+	}
 	h.saveSoon(t.owner, promptly)
 }
 

@@ -142,6 +142,8 @@ func tellOfPage(e wire.Event) sentence {
 		return say("@ did not receive a download", e.Agent)
 	case wire.HostBlocked:
 		return say("@ was kept from #", e.Agent, e.Host)
+	case wire.EventsSkipped:
+		return say("@ has a page that floods the log (# left out)", e.Agent, e.Detail)
 	case wire.LoginsSaved:
 		return say("@ had logins saved (#)", e.Agent, e.Detail)
 	}

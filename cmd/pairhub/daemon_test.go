@@ -36,20 +36,6 @@ func wantFailure(t *testing.T, result hubtest.Result, parts ...string) {
 	hubtest.Contains(t, result.Stderr, parts...)
 }
 
-// awaitNoBrowser returns when no live process has the daemon's folder on its command line.
-func awaitNoBrowser(t *testing.T, p *hubtest.Program) {
-	t.Helper()
-	for ctx := hubtest.Context(t); ; {
-		listing, err := exec.CommandContext(ctx, "ps", "-A", "-ww", "-o", "args").Output()
-		if err != nil {
-			t.Fatalf("a browser of %s is still running: %v", p.DataDir(), err)
-		}
-		if !strings.Contains(string(listing), p.DataDir()) {
-			return
-		}
-	}
-}
-
 func TestTenFirstCallsStartOneDaemon(t *testing.T) {
 	p := hubtest.NewProgram(t)
 	results := make([]hubtest.Result, 10)
@@ -72,7 +58,7 @@ func TestTenFirstCallsStartOneDaemon(t *testing.T) {
 	if _, err := os.Stat(p.StateFile); err == nil {
 		t.Error("the state file outlived the daemon")
 	}
-	awaitNoBrowser(t, p)
+	p.AwaitNoBrowser()
 	hubtest.Contains(t, p.Must("stop"), "nothing to stop")
 }
 
@@ -120,7 +106,7 @@ func TestTwoDaemonsLeaveEachOtherAlone(t *testing.T) {
 	kept.Must("fill", "#user", "still here")
 
 	check(t, syscall.Kill(other.State().PID, syscall.SIGKILL))
-	awaitNoBrowser(t, other)
+	other.AwaitNoBrowser()
 	other.Must("goto", shop.URL)
 	other.Must("restart")
 	other.Must("stop", "--force-restart")
@@ -142,7 +128,7 @@ func TestAKilledDaemonLeavesNothingAndLosesNoLogin(t *testing.T) {
 	p.Must("tunnel", "revoke", "revoked")
 
 	check(t, syscall.Kill(killed.PID, syscall.SIGKILL))
-	awaitNoBrowser(t, p)
+	p.AwaitNoBrowser()
 	hubtest.Contains(t, p.Must("tunnel", "agents"), "No daemon running")
 	p.Must("status")
 	if now := p.State(); now.Port != killed.Port || now.Token != killed.Token {

@@ -44,6 +44,7 @@ func (s server) operatorRoutes(router chi.Router) {
 	route(http.MethodPost, "/tunnel/consent", withBody(operation.setConsent))
 	route(http.MethodGet, "/nodes", operation.listNodes)
 	route(http.MethodPost, "/nodes/{name}/drain", withName(operation.drainNode))
+	router.Get("/metrics", s.operatorOnly(writeMetrics))
 	route(http.MethodPost, "/dashboard", func(o operation) (any, error) { return wire.Link{URL: o.DashboardURL()}, nil })
 }
 

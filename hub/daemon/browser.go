@@ -58,5 +58,5 @@ func (d *Daemon) prepareBrowser() error {
 	return nil
 }
 
-// BrowserPID is the id of the browser's main process, or 0.
+// BrowserPID implements hub.Daemon.
 func (d *Daemon) BrowserPID() int { return d.browser.PID() }

@@ -40,13 +40,14 @@ type Settings struct {
 	ContentFilter                  hub.ContentFilter
 	// LazyBrowser puts off finding and starting the browser until a command needs it.
 	LazyBrowser bool
+	// KeepEvents is how many events the log retains, or 0 for its default.
+	KeepEvents int
 	// NATS, if set, puts agents on nodes.
 	NATS cluster.Options
 
 	// Tests set these.
 	Now          func() time.Time
 	HoldTimeout  time.Duration
-	KeepEvents   int
 	Ngrok        *tunnel.Service
 	BrowserFlags []string
 	AfterLaunch  browser.LaunchHook
@@ -60,6 +61,7 @@ func SettingsFromEnvironment() (Settings, error) {
 		Port:            env.number("BROWSE_PORT", 0, 65535),
 		IdleTimeout:     time.Duration(env.number("BROWSE_IDLE_TIMEOUT", 1_800_000, 1<<40)) * time.Millisecond,
 		ParentPID:       env.number("BROWSE_PARENT_PID", 0, 1<<30),
+		KeepEvents:      env.number("PAIRHUB_KEEP_EVENTS", 0, 1<<30),
 		Headed:          env.enabled("BROWSE_HEADED"),
 		TunnelAtStart:   env.enabled("BROWSE_TUNNEL"),
 		TunnelLocalOnly: env.enabled("BROWSE_TUNNEL_LOCAL_ONLY"),

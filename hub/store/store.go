@@ -56,7 +56,7 @@ func checkLayout(tx *bolt.Tx, path string, version int, buckets [][]byte) error 
 		return errors.New("it has no format version")
 	}
 	found, _ := strconv.Atoi(string(format.Get(versionKey)))
-	if err := checkVersion(path, found, version); err != nil {
+	if err := CheckVersion(path, found, version); err != nil {
 		return err
 	}
 	for _, name := range buckets {
@@ -76,7 +76,8 @@ func createLayout(tx *bolt.Tx, version int, buckets [][]byte) error {
 	return tx.Bucket(formatBucket).Put(versionKey, []byte(strconv.Itoa(version)))
 }
 
-func checkVersion(path string, found, known int) error {
+// CheckVersion refuses a format that this program does not read. Call it under Guard.
+func CheckVersion(path string, found, known int) error {
 	switch {
 	case found > known:
 		return wire.Fail(wire.CodeUnavailable,
@@ -152,7 +153,7 @@ func ReadJSON(path string, version int, value any) error {
 		if err := json.Unmarshal(data, &file); err != nil {
 			return err
 		}
-		if err := checkVersion(path, file.Version, version); err != nil {
+		if err := CheckVersion(path, file.Version, version); err != nil {
 			return err
 		}
 		return json.Unmarshal(file.Data, value)

@@ -20,6 +20,7 @@ const (
 	DownloadFinished EventType = "download.finished"
 	DownloadFailed   EventType = "download.failed"
 	HostBlocked      EventType = "host.blocked"
+	EventsSkipped    EventType = "events.skipped"
 	HostAllowed      EventType = "host.allowed"
 
 	AgentInvited EventType = "agent.invited"
