@@ -12,7 +12,10 @@ NATS_SERVER := $(TOOLS)/v2.15.3/nats-server
 LINTERS := .lint/node_modules
 FIXTURES := hub/hubtest/testdata/node_modules
 
-.PHONY: build run test lint lint-go lint-js lint-templ lint-docs generate
+.PHONY: build run install dist soak test lint lint-go lint-js lint-templ lint-docs generate
+
+PREFIX ?= /usr/local
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
 build:
 	$(GO_BUILD) -o bin/pairhub ./cmd/pairhub
@@ -21,6 +24,31 @@ run: build
 	@.ci/need chromium
 	@bin/pairhub dashboard
 	@bin/pairhub pair-agent
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/pairhub "$(DESTDIR)$(PREFIX)/bin/pairhub"
+	@$(call completion,bash,bash-completion/completions,pairhub)
+	@$(call completion,zsh,zsh/site-functions,_pairhub)
+	@$(call completion,fish,fish/vendor_completions.d,pairhub.fish)
+
+# completion SHELL,FOLDER,FILE
+completion = install -d "$(DESTDIR)$(PREFIX)/share/$2" && bin/pairhub completion $1 >"$(DESTDIR)$(PREFIX)/share/$2/$3"
+
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+	  name=pairhub-$(VERSION)-$$platform; echo "Building $$name"; mkdir -p dist/$$name; \
+	  GOOS=$${platform%-*} GOARCH=$${platform#*-} $(GO_BUILD) -o dist/$$name/ ./cmd/pairhub; \
+	  cp -R $(wildcard *.md LICENSE*) docs dist/$$name; \
+	  tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz >SHA256SUMS
+
+# Twenty minutes. SOAK passes flags, as in SOAK="-duration 2m -kills 10 -run Kills".
+soak: build
+	@.ci/need chromium
+	go test -tags soak -count 1 -timeout 0 -v ./hub/soak $(SOAK)
 
 test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,6 +58,8 @@ type attempt struct {
 var errForgotten = wire.Fail(wire.CodeOutcomeUnknown,
 	"That requestId was used before, and its result is no longer known",
 	"It was not run again. Take a snapshot to see whether it took effect.")
+
+func (m *member) journalPath() string { return filepath.Join(m.dir, "requests") }
 
 func newJournal(path string) *journal { return &journal{path: path, entries: map[string]*attempt{}} }
 

@@ -91,7 +91,7 @@ func (h *Hub) newMember(agent *registry.Agent) *member {
 		m.agent.Store(agent)
 	}
 	m.dir = filepath.Join(h.options.Dir, m.id)
-	m.journal = newJournal(filepath.Join(m.dir, "requests"))
+	m.journal = newJournal(m.journalPath())
 	m.life, m.end = context.WithCancelCause(h.life)
 	m.tokenLife, m.endToken = context.WithCancelCause(m.life)
 	m.profile = &profile{owner: m, turn: make(chan struct{}, 1)}
