@@ -46,6 +46,9 @@ func (c *cli) serveMCP(ctx context.Context) error {
 		server.May = func(spec *command.Spec) bool { return spec.ListedIn(help.Result) }
 		c.force = false
 	}
+	if isTerminal(c.stdin) {
+		c.notice("Waiting for an MCP client. Give this command to your editor or agent program to run.")
+	}
 	return server.Serve(ctx, c.stdin, c.stdout)
 }
 

@@ -2,6 +2,7 @@ package command
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -38,7 +39,12 @@ func splitJSON(text string) ([]wire.Words, error) {
 	var lists []wire.Words
 	if err := json.Unmarshal([]byte(text), &lists); err != nil {
 		// The decoder's message can quote the input, which can be a password.
-		return nil, wire.Usage("The chain starts with [ but is not a JSON array of arrays of strings", chainHint)
+		message := "The chain starts with [ but is not a JSON array of arrays of strings"
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			line := strings.Count(text[:min(int(syntax.Offset), len(text))], "\n") + 1
+			message = fmt.Sprintf("The chain starts with [ but is not valid JSON: see line %d", line)
+		}
+		return nil, wire.Usage(message, chainHint)
 	}
 	return lists, nil
 }

@@ -52,7 +52,7 @@ func TestABadChainIsRefusedWithoutBeingQuoted(t *testing.T) {
 		strings.Repeat("type hunter2\n", 51): "1 to 50 steps, not 51",
 		`url | type "hunter2`:                "Step 2 of the chain has an unclosed double quote",
 		`[["type","hunter2"],[]]`:            "Step 2 of the chain is empty",
-		`[["type",hunter2]]`:                 "not a JSON array of arrays",
+		"[[\"url\"],\n[\"type\",hunter2]]":   "not valid JSON: see line 2",
 		`["type","hunter2"]`:                 "not a JSON array of arrays",
 		`[["type",{"a":"hunter2"}]]`:         "not a JSON array of arrays",
 	} {

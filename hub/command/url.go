@@ -3,6 +3,7 @@ package command
 import (
 	"net/netip"
 	"strings"
+	"unicode"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 
@@ -18,6 +19,9 @@ func NormalizeURL(typed string) (string, error) {
 	if len(typed) > maxURLBytes {
 		return "", wire.Usage("Invalid URL: longer than 64 KB", "Send large content with `load-html` or `upload`.")
 	}
+	// The parser skips these, so the guess at a scheme has to as well.
+	typed = strings.TrimFunc(typed, func(r rune) bool { return r <= ' ' || r == '\ufeff' || unicode.IsSpace(r) })
+	typed = strings.NewReplacer("\t", "", "\n", "", "\r", "").Replace(typed)
 	if len(typed) > len("file://") && strings.EqualFold(typed[:len("file://")], "file://") {
 		return "file://" + typed[len("file://"):], nil
 	}

@@ -17,6 +17,7 @@ var addresses = map[string]string{
 	"example.com:8080":            "http://example.com:8080/",
 	"example.com?to=a@b.test:80":  "https://example.com/?to=a@b.test:80",
 	"localhost:3000/a":            "http://localhost:3000/a",
+	"\ufeff localhost:30\n00\x00": "http://localhost:3000/",
 	"intranet":                    "http://intranet/",
 	"app.localhost":               "http://app.localhost/",
 	"app.localhost.":              "http://app.localhost./",

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image/png"
 	"io"
@@ -143,6 +144,26 @@ func TestTools(t *testing.T) {
 		}
 	})
 
+	t.Run("a call with a requestId outlives its connection, for a repeat to collect", func(t *testing.T) {
+		agent := h.Pair(wire.PairRequest{})
+		events := agent.Follow()
+		agent.Must("handoff")
+		const resume = `{"jsonrpc":"2.0","id":1,"method":"tools/call",
+			"params":{"name":"run","arguments":{"command":"resume","requestId":"r1"}}}`
+		ctx, hangUp := context.WithCancel(hubtest.Context(t))
+		dropped := make(chan error)
+		go func() {
+			_, err := tryPost(ctx, agent, nil, resume)
+			dropped <- err
+		}()
+		events.Await(wire.CommandStarted, func(e wire.Event) bool { return e.Command == "resume" })
+		if hangUp(); <-dropped == nil {
+			t.Fatal("the call was answered before the person handed back")
+		}
+		browsertest.OK(t, h.Root.SetPaused(hubtest.Context(t), agent.Name, false))
+		hubtest.Contains(t, post(t, agent, nil, resume).body, "RESUMED")
+	})
+
 	t.Run("a cancellation ends its own call and no other client's", func(t *testing.T) {
 		agent := h.Pair(wire.PairRequest{})
 		events := agent.Follow()
@@ -182,7 +203,15 @@ type response struct {
 
 // post speaks as a client of the protocol's earlier versions does.
 func post(t *testing.T, as *hubtest.Caller, headers map[string]string, body string) response {
-	request, _ := http.NewRequestWithContext(hubtest.Context(t), http.MethodPost, as.URL+"/mcp", strings.NewReader(body))
+	answer, err := tryPost(hubtest.Context(t), as, headers, body)
+	if err != nil {
+		t.Error(err)
+	}
+	return answer
+}
+
+func tryPost(ctx context.Context, as *hubtest.Caller, headers map[string]string, body string) (response, error) {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, as.URL+"/mcp", strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	for name, value := range headers {
@@ -191,12 +220,11 @@ func post(t *testing.T, as *hubtest.Caller, headers map[string]string, body stri
 	request.Host = headers["Host"]
 	answer, err := withToken(as.Token).RoundTrip(request)
 	if err != nil {
-		t.Error(err)
-		return response{}
+		return response{}, err
 	}
 	defer answer.Body.Close()
-	text, _ := io.ReadAll(answer.Body)
-	return response{answer.Header, string(text)}
+	text, err := io.ReadAll(answer.Body)
+	return response{answer.Header, string(text)}, err
 }
 
 func widthsIn(t *testing.T, result *sdk.CallToolResult) (widths []int) {

@@ -200,7 +200,9 @@ func TestEveryRowHasAHandler(t *testing.T) {
 			call.Args["steps"] = []string{"url"}
 		}
 		_, err = h.Root.Run(spec.Name, spec.Words(call.Args)...)
-		if wire.HasCode(err, wire.CodeUnknownCommand) || wire.HasCode(err, wire.CodeInternal) {
+		// The other codes are those with which a command can fail short of its handler.
+		unreached := []wire.Code{wire.CodeUnknownCommand, wire.CodeInternal, wire.CodeTabGone, wire.CodeMissing, wire.CodeForbidden}
+		if err != nil && slices.Contains(unreached, wire.AsError(err).Code) {
 			t.Errorf("%s: %v", spec.Name, err)
 		}
 		if spec.Name == "closetab" {
