@@ -31,16 +31,26 @@ var pages = browsertest.Pages{
 		rows.textContent = Array.from({length: 12000}, (_, i) => "row " + i + ";").join("\n")</script>`,
 }
 
-func TestTools(t *testing.T) {
-	h, site := hubtest.Start(t), browsertest.Serve(t, pages)
-	open := func(t *testing.T, path string) session {
-		s := overHTTP(t, h.Pair(wire.PairRequest{}))
-		s.must("goto", args{"url": site.URL + path})
-		return s
-	}
+// fixture is a hub and a site that the subtests of one test share.
+type fixture struct {
+	*hubtest.Hub
+	site *browsertest.Site
+}
+
+func newFixture(t *testing.T) fixture { return fixture{hubtest.Start(t), browsertest.Serve(t, pages)} }
+
+// open gives a new agent the site's first page.
+func (h fixture) open(t *testing.T) session {
+	s := overHTTP(t, h.Pair(wire.PairRequest{}))
+	s.must("goto", args{"url": h.site.URL})
+	return s
+}
+
+func TestArguments(t *testing.T) {
+	h := newFixture(t)
 
 	t.Run("text that looks like a flag is typed as it is", func(t *testing.T) {
-		s := open(t, "/")
+		s := h.open(t)
 		s.must("fill", args{"selector": "#note", "value": "--snapshot=a b", "timeout": nil, "snapshot": false})
 		hubtest.Contains(t, s.must("snapshot", args{"interactive": true, "find": ""}), "--snapshot=a b")
 		s.must("fill", args{"selector": "#note", "value": ""})
@@ -48,7 +58,7 @@ func TestTools(t *testing.T) {
 	})
 
 	t.Run("a repeated requestId acts once", func(t *testing.T) {
-		s := open(t, "/")
+		s := h.open(t)
 		for range 2 {
 			s.must("click", args{"selector": "text=Add", "requestId": "once"})
 		}
@@ -57,24 +67,28 @@ func TestTools(t *testing.T) {
 
 	t.Run("tabId picks a tab, and only one of the caller's", func(t *testing.T) {
 		agent := h.Pair(wire.PairRequest{})
-		first := agent.Reply("goto", site.URL).TabID
+		first := agent.Reply("goto", h.site.URL).TabID
 		s := overHTTP(t, agent)
 		s.must("newtab", nil)
 		hubtest.Contains(t, s.must("read", line("url")), "about:blank")
-		hubtest.Contains(t, s.must("read", args{"command": "url", "tabId": first}), site.URL)
-		hubtest.Contains(t, open(t, "/").fails("text", args{"tabId": first}), "tab_not_owned")
+		hubtest.Contains(t, s.must("read", args{"command": "url", "tabId": first}), h.site.URL)
+		hubtest.Contains(t, h.open(t).fails("text", args{"tabId": first}), "tab_not_owned")
 	})
+}
+
+func TestReplies(t *testing.T) {
+	h := newFixture(t)
 
 	t.Run("a failure in the page has its cause and hint", func(t *testing.T) {
 		agent := h.Pair(wire.PairRequest{})
-		agent.Must("goto", site.URL)
+		agent.Must("goto", h.site.URL)
 		want := agent.Fails(wire.CodeNotFound, "click", "#nothing", "--timeout=0")
 		hubtest.Contains(t, overHTTP(t, agent).fails("click", args{"selector": "#nothing", "timeout": 0}),
 			"not_found", want.Message, want.Hint)
 	})
 
 	t.Run("pictures are images", func(t *testing.T) {
-		s := open(t, "/")
+		s := h.open(t)
 		s.must("run", line("viewport", "400x300"))
 		result := s.call(false, "screenshot", args{"viewport": true})
 		hubtest.Lacks(t, textOf(result), "base64")
@@ -94,10 +108,10 @@ func TestTools(t *testing.T) {
 	})
 
 	t.Run("a long reply is paged, and its action runs once", func(t *testing.T) {
-		s := open(t, "/")
-		page := s.must("run", line("chain", "click text=Add | text #n | newtab "+site.URL+"/long | text | closetab"))
+		s := h.open(t)
+		page := s.must("run", line("chain", "click text=Add | text #n | newtab "+h.site.URL+"/long | text | closetab"))
 		cursorIn := regexp.MustCompile(`cursor "(.*)"\.\]$`).FindStringSubmatch
-		hubtest.Contains(t, open(t, "/").fails("more", args{"cursor": cursorIn(page)[1]}), "No page is kept")
+		hubtest.Contains(t, h.open(t).fails("more", args{"cursor": cursorIn(page)[1]}), "No page is kept")
 		var rows, count int
 		for count = 1; ; count++ {
 			inside := false
@@ -123,6 +137,10 @@ func TestTools(t *testing.T) {
 		first := regexp.MustCompile(`\[(\d+)\]`).FindStringSubmatch(s.must("tabs", nil))[1]
 		hubtest.Contains(t, s.must("text", args{"tabId": first}), "Count 1")
 	})
+}
+
+func TestCallsUnderWay(t *testing.T) {
+	h := newFixture(t)
 
 	t.Run("revocation ends a call under way, and refuses the next", func(t *testing.T) {
 		agent := h.Pair(wire.PairRequest{})
@@ -171,7 +189,7 @@ func TestTools(t *testing.T) {
 		var sessions [2]string
 		var replies [2]chan string
 		for i := range sessions {
-			tab := agent.Reply("newtab", site.URL).TabID
+			tab := agent.Reply("newtab", h.site.URL).TabID
 			sessions[i], replies[i] = post(t, agent, nil, hello).header.Get("Mcp-Session-Id"), make(chan string, 1)
 			go func() {
 				replies[i] <- post(t, agent, map[string]string{"Mcp-Session-Id": sessions[i]}, fmt.Sprintf(
