@@ -40,7 +40,7 @@ linters:
         hub:
           files: ["**/hub/*.go", "!$test"]
           list-mode: lax
-          allow: [pairhub/hub/wire, pairhub/hub/command, pairhub/hub/events, pairhub/hub/store, pairhub/registry]
+          allow: [pairhub/hub/wire, pairhub/hub/command, pairhub/hub/events, pairhub/hub/hostpath, pairhub/hub/store, pairhub/registry]
           deny: [{ pkg: pairhub, desc: "the hub knows no transport, and reaches a browser through wire.Browser" }]
         transports:
           files: ["**/hub/api/*.go", "**/hub/mcp/*.go", "**/web/*.go", "!$test"]

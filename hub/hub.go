@@ -38,7 +38,7 @@ type Daemon interface {
 type Options struct {
 	// Dir holds each agent's logins, tabs and files.
 	Dir string
-	// OwnPaths are the daemon's other files, which no command may name.
+	// OwnPaths are the daemon's files, which no command may name.
 	OwnPaths []string
 	Registry *registry.Registry
 	Log      *events.Log

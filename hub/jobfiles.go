@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"pairhub/hub/command"
+	"pairhub/hub/hostpath"
 	"pairhub/hub/store"
 	"pairhub/hub/wire"
 )
@@ -66,7 +68,7 @@ func (c *Caller) ReadFile(name string) ([]byte, error) {
 func (c *Caller) readFile(name string, limit int64) (wire.File, error) {
 	open := c.OpenFile
 	if c.IsOperator() {
-		open = c.openHostFile
+		open = c.hostPaths().Open
 	}
 	file, err := open(name)
 	if err != nil {
@@ -98,7 +100,7 @@ func (t *task) outputName(given, standard string) (string, error) {
 	case t.IsOperator() && given == "":
 		return filepath.Join(os.TempDir(), standard), nil
 	case t.IsOperator():
-		return t.hostPath(given)
+		return t.hostPaths().Resolve(given)
 	case given == "":
 		return standard, nil
 	}
@@ -135,7 +137,7 @@ func (t *task) storeFile(file wire.File, named bool) (wire.StoredFile, error) {
 	if !t.IsOperator() || !named {
 		return t.hub.keepFile(t.member, file, named)
 	}
-	path, err := t.hostPath(file.Name)
+	path, err := t.hostPaths().Resolve(file.Name)
 	if err != nil {
 		return wire.StoredFile{}, err
 	}
@@ -143,4 +145,25 @@ func (t *task) storeFile(file wire.File, named bool) (wire.StoredFile, error) {
 		err = atomic.WriteFile(path, bytes.NewReader(file.Data))
 	}
 	return wire.StoredFile{Name: path, Size: int64(len(file.Data))}, store.WriteFailure(path, err)
+}
+
+// hostPaths bounds what the operator may name.
+func (c *Caller) hostPaths() hostpath.Bounds {
+	return hostpath.Bounds{Workspace: c.workspace, Dir: c.dir, Own: c.hub.options.OwnPaths, Store: c.member.filesDir()}
+}
+
+// fileURL resolves a file URL, whose path may start with . or ~.
+func (t *task) fileURL(address string) (string, error) {
+	if !t.tab.profile.owner.isOperator() {
+		return "", wire.Fail(wire.CodeForbidden, "Blocked: an agent's tab cannot show a file", "Open it in a tab of your own.")
+	}
+	location, suffix := strings.TrimPrefix(strings.TrimPrefix(address, "file://"), "localhost"), ""
+	if end := strings.IndexAny(location, "?#"); end >= 0 {
+		location, suffix = location[:end], location[end:]
+	}
+	if plain, err := url.PathUnescape(location); err == nil {
+		location = plain
+	}
+	path, err := t.hostPaths().Resolve(location)
+	return (&url.URL{Scheme: "file", Path: path}).String() + suffix, err
 }

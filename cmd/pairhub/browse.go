@@ -95,8 +95,11 @@ func (c *cli) deliver(
 	ctx, done := c.unlessSilent(ctx)
 	defer done()
 	request.TabID = cmp.Or(request.TabID, c.tabID)
-	files := &courier{hub: hub}
-	if spec := command.Find(request.Command); spec != nil && c.isScoped() {
+	if !c.isScoped() {
+		return do(hub, ctx, request)
+	}
+	files := newCourier(hub)
+	if spec := command.Find(request.Command); spec != nil {
 		if call, misuse := spec.Parse(request.Args); misuse == nil { // The hub explains a misuse.
 			if request.Args, err = files.sendInputs(ctx, call, request.Args); err != nil {
 				return wire.Reply{}, err
@@ -104,7 +107,7 @@ func (c *cli) deliver(
 		}
 	}
 	reply, err := do(hub, ctx, request)
-	if err == nil && c.isScoped() {
+	if err == nil {
 		err = files.fetchOutputs(ctx, &reply)
 	}
 	return reply, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -13,6 +14,8 @@ import (
 	"pairhub/hub/client"
 	"pairhub/hub/command"
 	"pairhub/hub/config"
+	"pairhub/hub/daemon"
+	"pairhub/hub/hostpath"
 	"pairhub/hub/store"
 	"pairhub/hub/wire"
 )
@@ -20,11 +23,17 @@ import (
 // courier moves files between this machine and an agent's store on the hub, so
 // that the agent's user can name local paths.
 type courier struct {
-	hub *client.Client
+	hub    *client.Client
+	bounds hostpath.Bounds
 	// targets are the paths, prefixes and folders that the user named for output.
 	targets []target
 	// spare is the folder for files that they did not name.
 	spare string
+}
+
+func newCourier(hub *client.Client) *courier {
+	dir, _ := os.Getwd()
+	return &courier{hub: hub, bounds: hostpath.Bounds{Workspace: workspaceOf(dir), Dir: dir, Own: daemon.PathsFromEnvironment().Own()}}
 }
 
 type target struct {
@@ -46,16 +55,22 @@ func (c *courier) sendInputs(ctx context.Context, call command.Call, words []str
 		}
 	}
 	for _, script := range call.Values(command.Script) {
-		if file, err := os.Open(script); err == nil && isRegular(script) {
-			defer file.Close()
-			source, err := config.ReadText(file)
+		if isRegular(script) {
+			source, err := c.readScript(script)
 			call.Args["source"] = []string{source}
-			if words = call.Words(call.Args); err != nil {
-				return nil, err
-			}
+			return call.Words(call.Args), cmp.Or(err, c.sendFilesOf(ctx, call))
 		}
 	}
 	return words, c.sendFilesOf(ctx, call)
+}
+
+func (c *courier) readScript(path string) (string, error) {
+	file, err := c.bounds.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return config.ReadText(file)
 }
 
 func isRegular(path string) bool {
@@ -67,8 +82,12 @@ func (c *courier) sendFilesOf(ctx context.Context, call command.Call) error {
 	if call.Spec == nil {
 		return nil
 	}
-	for _, path := range call.Values(command.OutFile) {
-		c.targets = append(c.targets, target{path: path, isFolder: call.Args.Text("dir") == path})
+	for _, given := range call.Values(command.OutFile) {
+		path, err := c.bounds.Resolve(given)
+		if err != nil {
+			return err
+		}
+		c.targets = append(c.targets, target{path: path, isFolder: call.Args.Text("dir") == given})
 	}
 	sent := map[string]string{}
 	for _, path := range call.Values(command.InFile) {
@@ -88,9 +107,9 @@ func (c *courier) sendFile(ctx context.Context, path string) error {
 	if !isRegular(path) && path == filepath.Base(path) {
 		return nil // A bare name can be a file that is in the store already.
 	}
-	file, err := os.Open(path)
-	if err != nil || !isRegular(path) {
-		return wire.Fail(wire.CodeMissing, "File not found: "+path, "Name a file that you can read.")
+	file, err := c.bounds.Open(path)
+	if err != nil {
+		return err
 	}
 	defer file.Close()
 	_, err = c.hub.PutFile(ctx, filepath.Base(path), file)

@@ -92,7 +92,7 @@ func (d *Daemon) assemble() error {
 
 	d.tunnels = &tunnels{daemon: d}
 	d.Hub, err = hub.New(hub.Options{
-		Dir: s.data("agents"), OwnPaths: []string{s.StateFile, s.DataDir()}, Registry: d.registry, Log: log,
+		Dir: s.data("agents"), OwnPaths: s.Own(), Registry: d.registry, Log: log,
 		Daemon: d, Browser: d.newBrowsers, Port: d.state.Port, Mode: s.Mode(), HoldTimeout: s.HoldTimeout,
 		ContentFilter: s.ContentFilter,
 	})

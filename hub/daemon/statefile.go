@@ -33,6 +33,9 @@ func PathsFromEnvironment() Paths {
 // DataDir is named for the state file, so two daemons can share a folder.
 func (p Paths) DataDir() string { return strings.TrimSuffix(p.StateFile, ".json") + ".data" }
 
+// Own lists what no command may name as a file.
+func (p Paths) Own() []string { return []string{p.StateFile, p.DataDir()} }
+
 // LogFile is the daemon's own log.
 func (p Paths) LogFile() string { return p.data("daemon.log") }
 
