@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"pairhub/hub/command"
@@ -75,6 +76,9 @@ func (t *task) inBrowser(ctx context.Context, call command.Call) (outcome, error
 	if err := t.hub.openTab(ctx, t.tab, call.Name != "goto"); err != nil {
 		return outcome{}, err
 	}
+	if err := t.checkKnowsPage(call); err != nil {
+		return outcome{}, err
+	}
 	if t.member.asks(call.Action) {
 		if err := t.hold(ctx, call.Action, nil); err != nil {
 			return outcome{}, err
@@ -102,6 +106,21 @@ func (t *task) inBrowser(ctx context.Context, call command.Call) (outcome, error
 	stored, err := t.storeFiles(call, result)
 	stored.warning = warning
 	return stored, err
+}
+
+// checkKnowsPage keeps input off a reopened tab until the caller has been told of
+// it. After a crash the tab may show an earlier page, whose button would be
+// pressed a second time.
+func (t *task) checkKnowsPage(call command.Call) error {
+	if !slices.Contains([]string{"click", "fill", "select", "check", "uncheck", "type", "press", "drag", "upload"}, call.Name) {
+		return nil
+	}
+	t.hub.mu.Lock()
+	defer t.hub.mu.Unlock()
+	if slices.ContainsFunc(t.member.effects, func(e effect) bool { return e.Type == wire.TabRestored && e.TabID == t.tab.id }) {
+		return wire.Fail(wire.CodeStaleRef, "The page that you knew is gone, so nothing was done", "Take a snapshot.")
+	}
+	return nil
 }
 
 func (t *task) runJob(ctx context.Context, call command.Call, job wire.Job) (wire.Outcome, error) {
