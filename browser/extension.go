@@ -2,7 +2,9 @@ package browser
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -25,8 +27,8 @@ func LoadExtension(ctx context.Context, browser *chromium.Session, dir string) (
 }
 
 // Hand puts values in the extension's session storage, which no web page can
-// read and which never reaches the disk. Chromium takes them only by way of one
-// of the extension's own targets; the worker may be stopped, so that is a hidden page.
+// read and which never reaches the disk. Only the extension itself may write there.
+// Its worker may be stopped, so a hidden page of the extension does.
 func (e *Extension) Hand(ctx context.Context, values map[string]string) error {
 	var page proto.TargetCreateTargetResult
 	err := e.browser.Do(ctx, chromium.Raw{Method: "Target.createTarget", Params: map[string]any{
@@ -40,18 +42,18 @@ func (e *Extension) Hand(ctx context.Context, values map[string]string) error {
 	if err := e.browser.Do(ctx, proto.TargetAttachToTarget{TargetID: page.TargetID, Flatten: true}, &attached); err != nil {
 		return err
 	}
-	store := chromium.Raw{Method: "Extensions.setStorageItems", Params: map[string]any{
-		"id": e.ID, "storageArea": "session", "values": values,
-	}}
+	encoded, _ := json.Marshal(values)
+	store := proto.RuntimeEvaluate{Expression: fmt.Sprintf("chrome.storage.session.set(%s)", encoded), AwaitPromise: true}
 	for {
-		// It is refused until the page has arrived.
-		err := e.browser.Attached(attached.SessionID).Do(ctx, store, nil)
-		if _, refused := errors.AsType[*chromium.Error](err); !refused {
+		// It fails until the page has arrived.
+		var stored proto.RuntimeEvaluateResult
+		err := e.browser.Attached(attached.SessionID).Do(ctx, store, &stored)
+		if err == nil && stored.ExceptionDetails == nil || errors.Is(err, chromium.ErrGone) {
 			return err
 		}
 		select {
 		case <-ctx.Done():
-			return err
+			return errors.New("the extension's storage did not open")
 		case <-time.After(20 * time.Millisecond):
 		}
 	}

@@ -27,6 +27,7 @@ type Need struct {
 	Kind  NeedKind
 	Agent string
 	TabID int
+	Since time.Time
 	// Detail is the agent's message, the blocked host, or the held command.
 	Detail string
 	// Action, Target, Picture and Expires describe a held action.
@@ -52,7 +53,7 @@ func (h *Hub) addNeed(m *member, what Need) *need {
 		h.dropNeeds(func(n *need) bool { return n == alike[0] })
 	}
 	h.lastNeedID++
-	what.ID, what.Agent = h.lastNeedID, m.name
+	what.ID, what.Agent, what.Since = h.lastNeedID, m.name, time.Now()
 	added := &need{Need: what, member: m, answer: make(chan bool, 1)}
 	h.needs = append(h.needs, added)
 	return added

@@ -138,7 +138,7 @@ func (o *offer) waiting(id string) *wire.Waiting {
 func (o *offer) request(name string) wire.PairingRequest {
 	return wire.PairingRequest{
 		Code: o.Code, Agent: name, Reason: o.Reason, Origin: o.Origin.Address, Remote: o.Origin.Tunnel,
-		Grant: o.Terms.Grant, Expires: wire.At(o.Request.Until),
+		Grant: o.Terms.Grant, Since: wire.At(o.Request.Until.Add(-requestLife)), Expires: wire.At(o.Request.Until),
 	}
 }
 

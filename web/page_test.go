@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"pairhub/browser/browsertest"
+	bt "pairhub/browser/browsertest"
 	"pairhub/browser/chromium"
 	"pairhub/hub/hubtest"
 )
@@ -48,15 +48,8 @@ func personsBrowser(t testing.TB) *chromium.Session {
 			persons.Process, persons.err = chromium.Start(context.Background(), options)
 		}
 	})
-	ok(t, persons.err)
+	bt.OK(t, persons.err)
 	return persons.Browser
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // page is a page of the UI, worked with real input as a person would.
@@ -72,10 +65,10 @@ func blankPage(t testing.TB) *page {
 	t.Helper()
 	browser := personsBrowser(t)
 	var made proto.TargetCreateBrowserContextResult
-	ok(t, browser.Do(t.Context(), proto.TargetCreateBrowserContext{}, &made))
+	bt.OK(t, browser.Do(t.Context(), proto.TargetCreateBrowserContext{}, &made))
 	t.Cleanup(func() { _ = browser.Do(context.Background(), proto.TargetDisposeBrowserContext(made), nil) })
 	var target proto.TargetCreateTargetResult
-	ok(t, browser.Do(t.Context(), proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: made.BrowserContextID}, &target))
+	bt.OK(t, browser.Do(t.Context(), proto.TargetCreateTarget{URL: "about:blank", BrowserContextID: made.BrowserContextID}, &target))
 	p := attach(t, browser, target.TargetID)
 	p.context = made.BrowserContextID
 	p.resize(1440, 900)
@@ -86,7 +79,7 @@ func blankPage(t testing.TB) *page {
 func attach(t testing.TB, browser *chromium.Session, target proto.TargetTargetID) *page {
 	t.Helper()
 	var attached proto.TargetAttachToTargetResult
-	ok(t, browser.Do(t.Context(), proto.TargetAttachToTarget{TargetID: target, Flatten: true}, &attached))
+	bt.OK(t, browser.Do(t.Context(), proto.TargetAttachToTarget{TargetID: target, Flatten: true}, &attached))
 	p := &page{Session: browser.Attached(string(attached.SessionID)), t: t, browser: browser}
 	var faults sync.Map
 	chromium.On(p.Session, "Runtime.exceptionThrown", func(event *json.RawMessage) { faults.Store(string(*event), nil) })
@@ -116,14 +109,14 @@ func dashboard(t testing.TB, h *hubtest.Hub) *page {
 
 func signInLink(t testing.TB, h *hubtest.Hub) string {
 	link, err := h.Root.DashboardURL(t.Context())
-	ok(t, err)
+	bt.OK(t, err)
 	return link
 }
 
 func (p *page) do(requests ...chromium.Request) {
 	p.t.Helper()
 	for _, request := range requests {
-		ok(p.t, p.Do(hubtest.Context(p.t), request, nil))
+		bt.OK(p.t, p.Do(hubtest.Context(p.t), request, nil))
 	}
 }
 
@@ -154,14 +147,14 @@ func (p *page) try(result any, format string, args ...any) error {
 // eval returns the value of an expression.
 func eval[T any](p *page, format string, args ...any) (result T) {
 	p.t.Helper()
-	ok(p.t, p.try(&result, format, args...))
+	bt.OK(p.t, p.try(&result, format, args...))
 	return result
 }
 
 // eventually polls until check has no complaint.
 func eventually(t testing.TB, check func() (complaint string)) {
 	t.Helper()
-	for deadline := time.Now().Add(browsertest.Patience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(bt.Patience); ; time.Sleep(20 * time.Millisecond) {
 		complaint := check()
 		if complaint == "" {
 			return
@@ -273,12 +266,13 @@ func (p *page) typeKeys(text string) {
 // copied presses a Copy button and returns what the clipboard then holds.
 func (p *page) copied(what string) string {
 	p.t.Helper()
+	p.seesNo("#invitation-state:empty")
+	eval[any](p, "driver.awaitCopy()")
 	p.press("", "Copy "+what)
-	p.until("document.querySelector('[aria-label=%q][data-copied]')", "Copy "+what)
+	p.until("driver.copied")
 	// A paste needs no permission, so none is granted that a person would not have.
-	eval[any](p, `addEventListener("paste", (e) => { window.pasted = e.clipboardData.getData("text") }, { once: true })`)
 	p.paste()
-	return eval[string](p, "window.pasted")
+	return eval[string](p, "driver.pasted")
 }
 
 func (p *page) paste() {

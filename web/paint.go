@@ -100,16 +100,12 @@ func (v *viewer) keepPainted() {
 	}
 }
 
-// repaintOnEvents needs to know only that there are events, so it reads none.
+// repaintOnEvents needs to know only that there are events, so it starts from the newest each time.
 func (v *viewer) repaintOnEvents() {
 	for {
 		subscription, _ := v.operator.Subscribe(nil, "")
 		v.repaint()
-		if _, err := subscription.Next(v.ctx); err != nil || !rest(v.ctx, paintGap/5) {
-			return
-		}
-		v.repaint()
-		if !rest(v.ctx, paintGap/2) {
+		if _, err := subscription.Next(v.ctx); err != nil || !rest(v.ctx, paintGap/4) {
 			return
 		}
 	}

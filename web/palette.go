@@ -35,12 +35,25 @@ func (p *palette) assign(operator *hub.Operator) {
 		if _, has := p.given[a.ClientID]; has {
 			continue
 		}
-		hue, taken := hueOf(a.ClientID), slices.Collect(maps.Values(p.given))
-		for tries := 0; tries < hues && slices.Contains(taken, hue); tries++ {
-			hue = (hue + 3) % hues
+		own := hueOf(a.ClientID)
+		best := own
+		for step := range hues {
+			if hue := (own + step) % hues; p.room(hue) > p.room(best) {
+				best = hue
+			}
 		}
-		p.given[a.ClientID] = hue
+		p.given[a.ClientID] = best
 	}
+}
+
+// room is how far round the colour wheel the nearest hue in use is, as far as that matters.
+func (p *palette) room(hue int) int {
+	const distinct = 2
+	room := distinct
+	for _, used := range p.given {
+		room = min(room, (hue-used+hues)%hues, (used-hue+hues)%hues)
+	}
+	return room
 }
 
 // class names the style that colours an agent.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a-h/templ"
+
 	"pairhub/hub"
 	"pairhub/hub/wire"
 )
@@ -51,6 +53,20 @@ func (v *viewer) hasJoined(name string) bool {
 }
 
 func (s scene) waiting() int { return len(s.Requests) + len(s.Needs) }
+
+// queue puts what waits in order of arrival, so that a newcomer never moves a button under the pointer.
+func (s scene) queue() (items []templ.Component) {
+	for requests, needs := s.Requests, s.Needs; len(requests)+len(needs) > 0; {
+		if len(needs) == 0 || len(requests) > 0 && requests[0].Since.Before(needs[0].Since.Truncate(time.Millisecond)) {
+			id := "request-" + requests[0].Code
+			items, requests = append(items, part(id, pairingRequest(id, s, requests[0]))), requests[1:]
+		} else {
+			id := "need-" + strconv.Itoa(needs[0].ID)
+			items, needs = append(items, part(id, need(id, s, needs[0]))), needs[1:]
+		}
+	}
+	return items
+}
 
 // paired lists the agents that hold a token.
 func (s scene) paired() []hub.AgentView {
@@ -124,9 +140,9 @@ func (s scene) state(a hub.AgentView) (class, words string) {
 }
 
 // markOf is the element that was just acted on, or nil.
-func markOf(t hub.TabView) *wire.Box {
+func markOf(a hub.AgentView, t hub.TabView) *wire.Box {
 	const shownFor = 2500 * time.Millisecond
-	if t.Acted == nil || t.Acted.Target == nil || time.Since(t.Acted.Time.Time) > shownFor {
+	if a.TakenOver || t.Acted == nil || t.Acted.Target == nil || time.Since(t.Acted.Time.Time) > shownFor {
 		return nil
 	}
 	return &t.Acted.Target.Box

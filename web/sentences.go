@@ -61,7 +61,12 @@ const (
 
 func outcomeOf(e wire.Event) string {
 	switch e.Type {
-	case wire.CommandRefused, wire.AccessRefused, wire.HostBlocked, wire.ActionDenied, wire.PairingDenied:
+	case wire.CommandRefused:
+		if e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity {
+			return failed
+		}
+		return refused
+	case wire.AccessRefused, wire.HostBlocked, wire.ActionDenied, wire.PairingDenied:
 		return refused
 	case wire.TabCrashed, wire.DownloadFailed, wire.BrowserLost:
 		return failed
@@ -84,6 +89,10 @@ func isRoutine(e wire.Event) bool {
 		return true
 	case wire.TabOpened:
 		return e.URL == ""
+	case wire.ActionDenied:
+		return e.Error != ""
+	case wire.AccessRefused:
+		return e.Code == wire.CodeDenied
 	case wire.CommandFinished:
 		return e.Error == "" && slices.Contains([]string{"chain", "tab-each", "handoff"}, e.Command)
 	}

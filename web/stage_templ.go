@@ -147,7 +147,7 @@ func stage(s scene, a hub.AgentView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = livePicture(a.ClientID, shown).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = livePicture(a, shown).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -515,7 +515,7 @@ func reachOut(a hub.AgentView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = textField("Send a note", "text", "", "It arrives with the agent's next reply", "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = textField("Send a note", "text", "", "It comes with its next reply", "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
-	"pairhub/browser/browsertest"
+	bt "pairhub/browser/browsertest"
 	"pairhub/hub/hubtest"
 	"pairhub/hub/hubtest/npm"
 	"pairhub/hub/wire"
@@ -28,20 +28,25 @@ func (p *page) photograph(name string) {
 	}
 	p.until("driver.drawn()")
 	var picture proto.PageCaptureScreenshotResult
-	ok(p.t, p.Do(p.t.Context(), proto.PageCaptureScreenshot{}, &picture))
-	ok(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture.Data, 0o600))
+	bt.OK(p.t, p.Do(p.t.Context(), proto.PageCaptureScreenshot{}, &picture))
+	bt.OK(p.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture.Data, 0o600))
 }
 
 // review checks the page as it stands, wide and narrow, light and dark.
 func (p *page) review(state string) {
 	p.t.Helper()
+	p.reviewAt(state, [2]int{360, 760}, [2]int{1440, 900})
+}
+
+func (p *page) reviewAt(state string, sizes ...[2]int) {
+	p.t.Helper()
 	if !eval[bool](p, "'axe' in window") {
 		axe, err := os.ReadFile(filepath.Join(npm.Dir(p.t), "node_modules", "axe-core", "axe.min.js"))
-		ok(p.t, err)
-		ok(p.t, p.try(nil, "%s;0", axe))
+		bt.OK(p.t, err)
+		bt.OK(p.t, p.try(nil, "%s;0", axe))
 	}
 	p.do(proto.InputDispatchMouseEvent{Type: "mouseMoved"})
-	for _, size := range [][2]int{{360, 760}, {1440, 900}} {
+	for _, size := range sizes {
 		p.resize(size[0], size[1])
 		for _, theme := range []string{"dark", "light"} {
 			p.setTheme(theme)
@@ -63,7 +68,7 @@ type office struct {
 }
 
 func newOffice(t testing.TB, h *hubtest.Hub) office {
-	site := browsertest.Serve(t, http.FileServer(http.Dir("testdata/sites")))
+	site := bt.Serve(t, http.FileServer(http.Dir("testdata/sites")))
 	start := func(server, host, path string, request wire.PairRequest) *hubtest.Caller {
 		agent := h.Root.PairAt(server, request)
 		agent.Must("goto", site.At(host+".localhost")+path)
@@ -128,7 +133,7 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 	o.work()
 	p.sees("#rows", "is:open")
 	p.photograph("working")
-	ok(t, h.Root.SetPaused(t.Context(), "weekly-report", true))
+	bt.OK(t, h.Root.SetPaused(t.Context(), "weekly-report", true))
 	p.sees(card("weekly-report"), "Paused")
 	p.review("wall")
 
@@ -164,7 +169,7 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 	p.review("confirm")
 	p.press("#confirm", "Cancel")
 
-	ok(t, h.Close())
+	bt.OK(t, h.Close())
 	p.awaitState("offline")
 	p.review("offline")
 }

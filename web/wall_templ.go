@@ -656,7 +656,7 @@ func doing(a hub.AgentView) templ.Component {
 	})
 }
 
-func livePicture(name string, t *hub.TabView) templ.Component {
+func livePicture(a hub.AgentView, t *hub.TabView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -679,7 +679,7 @@ func livePicture(name string, t *hub.TabView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = canvas(t.ID, "Live picture of the tab of "+displayName(name), markOf(*t)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = canvas(t.ID, "Live picture of the tab of "+displayName(a.ClientID), markOf(a, *t)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -812,7 +812,7 @@ func card(s scene, a hub.AgentView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = livePicture(a.ClientID, shown).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = livePicture(a, shown).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

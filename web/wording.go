@@ -72,5 +72,5 @@ func httpConfig(server string) string {
 }
 
 func cliLine(server, key string) string {
-	return shellescape.QuoteCommand([]string{"pairhub", "--url", server, "--token", key, "help"})
+	return shellescape.QuoteCommand([]string{"pairhub", "--url", server, "--token", key, "tabs"})
 }

@@ -54,7 +54,7 @@ func (d *Daemon) prepareBrowser() error {
 	if err := d.Hub.OpenOperatorProfile(ctx); err != nil {
 		return err
 	}
-	d.panel.await(ctx)
+	d.panel.await()
 	return nil
 }
 

@@ -16,6 +16,8 @@ import (
 
 const (
 	panelTimeout = 20 * time.Second
+	// panelPatience is well within the time that the CLI gives a daemon to start.
+	panelPatience = 6 * time.Second
 	// panelRenewal is well within the life of a UI token.
 	panelRenewal = 7 * 24 * time.Hour
 )
@@ -35,10 +37,10 @@ func (d *Daemon) newPanel() *panel {
 }
 
 // await holds up the daemon's start, so that `connect` prints the truth about the panel.
-func (p *panel) await(ctx context.Context) {
+func (p *panel) await() {
 	select {
 	case <-p.reported:
-	case <-ctx.Done():
+	case <-time.After(panelPatience):
 	}
 }
 
@@ -49,6 +51,7 @@ func (p *panel) keep(ctx context.Context, session *chromium.Session) {
 	case <-ctx.Done():
 		return
 	}
+	p.daemon.Hub.SetPanelStatus("still loading")
 	loaded, err := p.load(ctx, session)
 	for err == nil {
 		var signedIn context.Context

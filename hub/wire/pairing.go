@@ -96,6 +96,7 @@ type PairingRequest struct {
 	Origin string `json:"origin"`
 	Remote bool   `json:"remote"`
 	Grant
+	Since   Time `json:"since"`
 	Expires Time `json:"expires"`
 }
 

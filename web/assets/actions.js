@@ -90,12 +90,16 @@ async function perform(button, form) {
   }
   if (button.dataset.confirm && !(await confirmed(button, fields.get("url") ?? ""))) return;
 
+  clearProblems(button.closest("dialog") ?? form ?? button);
   button.ariaBusy = "true";
   const result = await request(action, fields);
   button.ariaBusy = null;
   const problem = form?.querySelector(".problem") ?? document.querySelector(`.problem[data-for="${form?.id}"]`);
-  if (problem) problem.textContent = result.error ? explain(result) : "";
-  if (result.error) return problem?.isConnected || toast(explain(result), true);
+  if (result.error) {
+    if (problem?.isConnected) problem.textContent = explain(result);
+    else toast(explain(result), true);
+    return;
+  }
   if (form?.hasAttribute("data-reset")) form.reset();
   if (result.notice) toast(result.notice, false);
   if (result.look) look(result.look);
@@ -122,7 +126,13 @@ on("click", "button", (button, event) => {
   }
 });
 
+/** @param {ParentNode} root */
+function clearProblems(root) {
+  for (const problem of root.querySelectorAll(".problem")) problem.textContent = "";
+}
+
 function forgetInvitation() {
+  clearProblems(byId("pair"));
   byId("invitation").replaceChildren();
   look({ invited: "" });
 }

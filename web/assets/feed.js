@@ -7,6 +7,8 @@ import { link, look } from "./session.js";
 
 const LIVE_ROWS = 100;
 const MOST_ROWS = 300;
+const LEAST_ROW_PIXELS = 32;
+const READ_AHEAD_PIXELS = 600;
 const TYPING_PAUSE_MS = 150;
 
 /** Numbers the feeds asked for, so that rows of an earlier filter are dropped. */
@@ -64,6 +66,7 @@ function receive({ id, place, html, count, more }) {
     dropNewest(list);
   }
   describe();
+  if (place === "all" && innerHeight > count * LEAST_ROW_PIXELS) fetchOlder();
 }
 
 /**
@@ -96,14 +99,17 @@ function catchUp() {
   if (missed > 0 && !wanted && !isBeingRead()) showNewest();
 }
 
-on("scroll", "#feed", (feed) => {
-  catchUp();
-  const nearEnd = feed.scrollHeight - feed.scrollTop < 2 * feed.clientHeight;
-  if (nearEnd && moreOlder && askedBelow !== oldestSeq()) {
+function fetchOlder() {
+  const feed = byId("feed");
+  const nearEnd = feed.scrollHeight - feed.scrollTop < feed.clientHeight + READ_AHEAD_PIXELS;
+  if (nearEnd && feed.clientHeight > 0 && moreOlder && askedBelow !== oldestSeq()) {
     askedBelow = oldestSeq();
     link.send({ type: "older", before: askedBelow });
   }
-});
+}
+
+on("scroll", "#feed", catchUp);
+on("scroll", "#feed", fetchOlder);
 on("toggle", "#rows", catchUp);
 on("focusout", "#rows", () => setTimeout(catchUp));
 on("click", "#newest", showNewest);

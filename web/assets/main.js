@@ -57,12 +57,13 @@ function placeFocus(focused, earlierControls) {
 /** @param {string} pane which of the two a narrow page shows */
 function showPane(pane) {
   document.body.dataset.pane = pane;
-  for (const button of document.querySelectorAll("button[data-pane]")) {
+  for (const button of document.querySelectorAll("nav [data-pane]")) {
     button.ariaPressed = String(button.getAttribute("data-pane") === pane);
   }
 }
 
 on("click", "button[data-pane]", (button) => showPane(button.dataset.pane));
+on("click", "[data-reveal]", (button) => byId(button.dataset.reveal).scrollIntoView());
 
 if (inPanel) chrome.storage.session.onChanged.addListener(() => link.connect());
 else addEventListener("hashchange", () => link.connect());

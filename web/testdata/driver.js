@@ -28,6 +28,14 @@ globalThis.driver = {
     return select.value === value;
   },
 
+  awaitCopy() {
+    driver.copied = false;
+    const observer = new MutationObserver((changes) => {
+      driver.copied ||= changes.some(({ target }) => target.hasAttribute("data-copied"));
+    });
+    observer.observe(document.body, { subtree: true, attributeFilter: ["data-copied"] });
+  },
+
   seqs: () => [...document.querySelectorAll("#rows > li")].map((row) => Number(row.dataset.seq)),
 
   // The colour in the middle of a picture, to the nearest of eight.
@@ -57,3 +65,36 @@ globalThis.driver = {
       .filter((element) => element.scrollWidth > element.clientWidth + 1)
       .map((element) => element.id || element.className || element.tagName),
 };
+
+addEventListener("paste", (event) => {
+  driver.pasted = event.clipboardData.getData("text");
+});
+
+// Which pictures the page has asked for, and how many frames it has drawn of each.
+driver.frames = {};
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (text) {
+  const message = JSON.parse(text);
+  if (message.type === "watch") driver.watched = message.sources.join();
+  if (message.type === "shown") driver.frames[message.source] = (driver.frames[message.source] ?? 0) + 1;
+  send.call(this, text);
+};
+
+// How long after its start the page first had cards and rows.
+driver.opened = new Promise((resolve) => {
+  const observer = new MutationObserver(() => {
+    if (!document.querySelector(".card") || !document.querySelector("#rows li")) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+  });
+  observer.observe(document, { childList: true, subtree: true });
+});
+
+// How long a click takes to go to the hub and change the page.
+driver.timeClick = (button, result) =>
+  new Promise((resolve) => {
+    const began = performance.now();
+    const check = () => (document.querySelector(result) ? resolve(performance.now() - began) : setTimeout(check));
+    document.querySelector(button).click();
+    check();
+  });
