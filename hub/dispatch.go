@@ -21,7 +21,9 @@ type task struct {
 	// parent is the chain or batch of which this is a step.
 	parent *task
 	// tabID is the tab that the request named, and that its steps inherit.
-	tabID    int
+	tabID int
+	// followed is the current tab as a chain's steps see it, whatever is sent behind the chain.
+	followed int
 	steps    []wire.Request
 	progress Progress
 	cancel   context.CancelCauseFunc
@@ -161,6 +163,9 @@ func (t *task) chooseTab() (err error) {
 		id = t.call.Args.Int("id")
 	}
 	current := m.current[t.workspace]
+	if t.parent != nil && t.parent.followed != 0 {
+		current = t.parent.followed
+	}
 	switch {
 	case t.call.Name == "newtab":
 		t.tab, err = h.newTab(m, t.workspace, blankURL)

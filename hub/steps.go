@@ -37,6 +37,9 @@ func (t *task) chain(ctx context.Context) (outcome, error) {
 	var result outcome
 	var parts []string
 	tabID, size := t.tabID, 0
+	if t.tab != nil {
+		t.followed = t.tab.id
+	}
 	for i, request := range t.steps {
 		request.TabID = tabID
 		step := t.step(ctx, i, request)
@@ -49,8 +52,10 @@ func (t *task) chain(ctx context.Context) (outcome, error) {
 			result.stored, result.effects = append(result.stored, step.Files...), append(result.effects, step.Effects...)
 		}
 		moves := movesToAnotherTab(request)
-		if moves {
-			tabID = 0
+		if moves && step.Error == nil {
+			tabID, t.followed = 0, step.TabID
+		} else if command.Find(request.Command).Name == "state" {
+			t.followed = 0 // Loading one opens tabs.
 		}
 		// Steps that were meant for another tab must not land in this one.
 		stops := step.Error != nil && (t.call.Args.Has("bail") || moves) || ctx.Err() != nil || size > wire.MaxResultBytes

@@ -157,3 +157,18 @@ func TestTheClientInTheProtocolReferenceWorks(t *testing.T) {
 	result := hubtest.Finish(node)
 	hubtest.Contains(t, result.Stdout+result.Stderr, "tab.navigated", "Navigated to "+shop.URL, `[link] "Sign in"`)
 }
+
+func TestANewTabSentBehindAChainDoesNotTakeItsSteps(t *testing.T) {
+	h, shop := hubtest.Start(t), hubtest.NewShop(t)
+	agent := h.Pair(wire.PairRequest{})
+	agent.Must("goto", shop.URL+"/login")
+	socket := agent.Socket()
+	socket.Say(commandMessage("1", 0, "wait", "#never", "300000"))
+	socket.Say(commandMessage("2", 0, "chain", "url | closetab | tabs"))
+	socket.Say(commandMessage("3", 0, "newtab", shop.URL+"/thanks"))
+	wantResult(t, socket, "3", http.StatusOK)
+	socket.Say(wire.Inbound{Type: wire.MessageCancel, ID: []byte("1")})
+	wantResult(t, socket, "1", wire.StatusCancelled)
+	hubtest.Contains(t, socket.Until(wire.MessageResult).Result, "[url] "+shop.URL+"/login", shop.URL+"/thanks")
+	hubtest.Contains(t, agent.Must("url"), "/thanks")
+}
