@@ -290,7 +290,7 @@ func withOutcome(event wire.Event, err error) wire.Event {
 func (t *task) note(event wire.Event) uint64 {
 	t.hub.mu.Lock()
 	if t.tab != nil && event.Type == wire.CommandFinished && t.member.mayUse(t.tab) && !t.tab.profile.takenOver {
-		event.URL = t.tab.url
+		event.URL = t.tab.profile.secrets.scrub(t.tab.url)
 	}
 	t.display(event)
 	t.hub.mu.Unlock()
