@@ -43,6 +43,8 @@ type savedTab struct {
 	LastRef int    `json:"lastRef,omitempty"`
 	// Unopened marks a tab that has had no page to lose.
 	Unopened bool `json:"unopened,omitempty"`
+	// Secrets are the parts of URL that were typed into secret fields.
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // saver schedules a member's saves.
@@ -141,6 +143,7 @@ func (h *Hub) sessionOf(m *member) session {
 	for _, t := range h.tabsWhere(func(t *tab) bool { return t.owner == m && t.worthKeeping() }) {
 		saved.Tabs = append(saved.Tabs, savedTab{
 			ID: t.id, URL: t.url, Title: t.title, LastRef: t.lastRef, Unopened: !t.open && !t.lost,
+			Secrets: t.profile.secrets.within(t.url),
 		})
 	}
 	return saved
@@ -183,6 +186,7 @@ func (h *Hub) restoreMember(m *member) error {
 	}
 	for _, was := range saved.Tabs {
 		t := h.addTab(was.ID, m, was.URL)
+		t.profile.secrets.suspect(was.Secrets)
 		if t.title, t.lost = was.Title, !was.Unopened; t.lost {
 			t.lastRef = was.LastRef + refMargin
 		}

@@ -35,6 +35,20 @@ func (s *typedSecrets) suspect(typed []string) (forget func()) {
 	}
 }
 
+// within lists the secrets that an address holds.
+func (s *typedSecrets) within(address string) (held []string) {
+	_, query, _ := strings.Cut(address, "?")
+	plain, _ := url.QueryUnescape(query)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, secret := range s.values {
+		if strings.Contains(plain, secret) || strings.Contains(query, secret) {
+			held = append(held, secret)
+		}
+	}
+	return held
+}
+
 // scrub redacts text. Typed secrets are looked for in query values alone, so
 // that an agent cannot hide a host from the log by typing its name.
 func (s *typedSecrets) scrub(text string) string {

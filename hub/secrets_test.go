@@ -24,3 +24,12 @@ func TestTheOperatorsCommandInAnAgentsTabLogsNoneOfItsSecrets(t *testing.T) {
 	check(t, err)
 	hubtest.Lacks(t, asJSON(t, h.Root.Log()), hubtest.Password)
 }
+
+func TestAPasswordInASavedAddressStaysSecretAfterARestart(t *testing.T) {
+	h := hubtest.Start(t)
+	agent := h.Pair(named("agent"))
+	signInByGet(t, agent)
+	h.Restart()
+	agent.Must("text")
+	hubtest.Lacks(t, asJSON(t, h.Root.Log())+asJSON(t, person(t, h).Overview())+h.Root.Must("tabs"), hubtest.Password)
+}
