@@ -134,6 +134,11 @@ func (t *task) runJob(ctx context.Context, call command.Call, job wire.Job) (wir
 	if result.TypedInClear {
 		forget()
 	}
+	if result.Target != nil {
+		target := *result.Target
+		target.Name = t.tab.profile.secrets.scrub(target.Name)
+		result.Target = &target
+	}
 
 	t.hub.mu.Lock()
 	defer t.hub.mu.Unlock()

@@ -33,3 +33,14 @@ func TestAPasswordInASavedAddressStaysSecretAfterARestart(t *testing.T) {
 	agent.Must("text")
 	hubtest.Lacks(t, asJSON(t, h.Root.Log())+asJSON(t, person(t, h).Overview())+h.Root.Must("tabs"), hubtest.Password)
 }
+
+func TestALinkThatShowsItsTokenIsLoggedWithoutIt(t *testing.T) {
+	h := hubtest.Start(t)
+	site := browsertest.Serve(t, browsertest.Pages{"/": `<a href="#">http://a.test/reset?token=0pen-sesame</a>`})
+	agent := h.Pair(named("agent"))
+	agent.Must("goto", site.URL)
+	agent.Must("click", "a")
+	shown := asJSON(t, h.Root.Log()) + asJSON(t, person(t, h).Overview())
+	hubtest.Contains(t, shown, "a.test/reset")
+	hubtest.Lacks(t, shown, "0pen-sesame")
+}
