@@ -55,6 +55,9 @@ func (c *Caller) permit(request wire.Request) (command.Call, error) {
 				fmt.Sprintf(`"--%s" writes to disk and requires the %q scope`, param.Name, param.Scope), c.scopeHint())
 		}
 	}
+	if call.Args.Has("snapshot") && !c.May(command.Find("snapshot")) {
+		return call, wire.Fail(wire.CodeScope, `"--snapshot" requires the "read" scope`, c.scopeHint())
+	}
 	for _, address := range call.URLs() {
 		if err := c.permitURL(address); err != nil {
 			return call, err

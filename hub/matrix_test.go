@@ -112,3 +112,9 @@ func TestRateLimitCountsAChainOnceAndSaysWhenToRetry(t *testing.T) {
 	}
 	t.Error("the limit never held")
 }
+
+func TestAnActionsSnapshotNeedsTheScopeOfSnapshot(t *testing.T) {
+	agent := hubtest.Start(t).Pair(wire.PairRequest{Scopes: wire.Scopes{wire.ScopeWrite}})
+	agent.Fails(wire.CodeScope, "goto", "about:blank", "--snapshot")
+	agent.Fails(wire.CodeScope, "newtab", "about:blank", "--snapshot")
+}
