@@ -50,9 +50,11 @@ type journal struct {
 // attempt is the first run of a request.
 type attempt struct {
 	content string
-	done    chan struct{}
-	reply   wire.Reply
-	err     error
+	// cancel is nil for one that is forgotten.
+	cancel context.CancelCauseFunc
+	done   chan struct{}
+	reply  wire.Reply
+	err    error
 }
 
 var errForgotten = wire.Fail(wire.CodeOutcomeUnknown,
@@ -186,7 +188,7 @@ func (c *Caller) once(ctx context.Context, request wire.Request, submit func(con
 		cancel(err)
 		return pending
 	}
-	first := &attempt{content: content, done: make(chan struct{})}
+	first := &attempt{content: content, cancel: cancel, done: make(chan struct{})}
 	j.add(id, first)
 	stop := context.AfterFunc(ctx, func() {
 		if errors.Is(context.Cause(ctx), ErrCancelled) {
@@ -208,7 +210,12 @@ func (a *attempt) await(ctx context.Context) Pending {
 		case <-a.done:
 			return a.reply, a.err
 		case <-ctx.Done():
-			return wire.Reply{}, wire.AsError(context.Cause(ctx))
 		}
+		if cause := context.Cause(ctx); a.cancel == nil || !errors.Is(cause, ErrCancelled) {
+			return wire.Reply{}, wire.AsError(cause)
+		}
+		a.cancel(ErrCancelled)
+		<-a.done
+		return a.reply, a.err
 	}
 }

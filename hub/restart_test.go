@@ -123,3 +123,19 @@ func TestSavedStateBringsBackLoginsAndPages(t *testing.T) {
 	agent.Fails(wire.CodeMissing, "state", "load", "other")
 	agent.Fails(wire.CodeUsage, "state", "load", "x/../session")
 }
+
+func TestCancellingARetryEndsTheFirstRun(t *testing.T) {
+	agent := hubtest.Start(t).Pair(named("agent"))
+	wait := wire.Inbound{ID: []byte("1"), Request: wire.Request{Command: "wait", Args: wire.Words{"#never", "20000"}, RequestID: "w"}}
+	first := agent.Follow()
+	first.Say(wait)
+	first.Await(wire.CommandStarted)
+	first.Close()
+
+	second := agent.Follow()
+	second.Say(wait)
+	second.Say(wire.Inbound{Type: wire.MessageCancel, ID: wait.ID})
+	if ended := second.Await(wire.CommandFinished); ended.Code != wire.CodeCancelled {
+		t.Errorf("the command ended with %q", ended.Code)
+	}
+}
