@@ -44,6 +44,7 @@ type member struct {
 	inbox     []note
 	tasks     map[*task]struct{}
 	noise     noise
+	lastTabID int
 	inFlight  int
 	sockets   int
 	// last is the event of the latest command to end.

@@ -34,6 +34,8 @@ type session struct {
 	Logins  wire.Logins    `json:"logins"`
 	Lent    []string       `json:"lent,omitempty"`
 	Inbox   []note         `json:"inbox,omitempty"`
+	// LastTabID keeps the id of a closed tab from going to a new one.
+	LastTabID int `json:"lastTabId,omitempty"`
 }
 
 type savedTab struct {
@@ -133,7 +135,7 @@ func (h *Hub) refreshLogins(m *member) error {
 func (h *Hub) sessionOf(m *member) session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	saved := session{Inbox: slices.Clone(m.inbox)}
+	saved := session{Inbox: slices.Clone(m.inbox), LastTabID: m.lastTabID}
 	if len(m.current) > 0 {
 		saved.Current = maps.Clone(m.current)
 	}
@@ -181,6 +183,7 @@ func (h *Hub) restoreMember(m *member) error {
 	if m.profile.owner == m {
 		m.profile.logins, m.profile.lent = saved.Logins, saved.Lent
 	}
+	m.lastTabID, h.lastTabID = saved.LastTabID, max(h.lastTabID, saved.LastTabID)
 	for workspace, id := range saved.Current {
 		m.current[workspace], h.lastTabID = id, max(h.lastTabID, id)
 	}

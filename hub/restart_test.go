@@ -139,3 +139,14 @@ func TestCancellingARetryEndsTheFirstRun(t *testing.T) {
 		t.Errorf("the command ended with %q", ended.Code)
 	}
 }
+
+func TestAClosedTabsIDIsNotReusedAfterARestart(t *testing.T) {
+	h := hubtest.Start(t)
+	agent := h.Pair(named("agent"))
+	kept, closed := agent.Reply("newtab").TabID, agent.Reply("newtab").TabID
+	agent.Must("closetab")
+	agent.Must("tab", itoa(kept))
+	h.Restart()
+	agent.Must("newtab")
+	agent.Fails(wire.CodeTabGone, "tab", itoa(closed))
+}

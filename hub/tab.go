@@ -76,7 +76,7 @@ func (place *turn) leave() {
 func (h *Hub) addTab(id int, owner *member, address string) *tab {
 	t := &tab{id: id, owner: owner, profile: owner.profile, url: address, opening: make(chan struct{}, 1)}
 	h.tabs[id] = t
-	h.lastTabID = max(h.lastTabID, id)
+	h.lastTabID, owner.lastTabID = max(h.lastTabID, id), max(owner.lastTabID, id)
 	return t
 }
 
