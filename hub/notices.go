@@ -173,7 +173,7 @@ func (h *Hub) blocked(m *member, t *tab, notice wire.Notice) {
 		h.askToAllow(m, name, event.TabID)
 	}
 	if m.refusals.Allow() {
-		h.record(m, event)
+		h.recordFromPage(m, t, event)
 	}
 }
 
@@ -231,7 +231,7 @@ func (h *Hub) deliverDownload(m *member, t *tab, notice wire.Notice, err error) 
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.hasRoomForNoise(m) {
-		h.record(m, event)
+		h.recordFromPage(m, t, event)
 	}
 	if t != nil {
 		h.tellAbout(t, news)

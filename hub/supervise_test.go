@@ -196,3 +196,18 @@ func TestAPageThatNamesARequestCatcherIsFlaggedOrWithheld(t *testing.T) {
 	_, err := read(hub.FilterBlock)
 	wantCode(t, err, wire.CodeForbidden)
 }
+
+func TestAnAgentsEventsTellNothingOfATakeover(t *testing.T) {
+	h := hubtest.Start(t)
+	site := browsertest.Serve(t, browsertest.Pages{"/": `<a href="data:,x" download="payslip.txt" autofocus
+		onclick="fetch('http://elsewhere.localhost:' + location.port)">Get</a>`})
+	agent, operator := h.Pair(wire.PairRequest{ClientID: "agent", Domains: []string{"127.0.0.1"}}), person(t, h)
+	tab := agent.Reply("goto", site.URL).TabID
+	agent.Must("wait", "a:focus")
+	downloads, hosts := h.Root.Follow(), h.Root.Follow()
+	check(t, operator.TakeOver("agent"))
+	check(t, operator.Input(t.Context(), tab, wire.Input{Kind: wire.KeyDown, Key: "Enter", Code: "Enter", KeyCode: 13}))
+	downloads.Await(wire.DownloadFinished)
+	hosts.Await(wire.HostBlocked)
+	hubtest.Lacks(t, asJSON(t, agent.Log()), "payslip", "elsewhere")
+}

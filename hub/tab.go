@@ -118,14 +118,19 @@ func (h *Hub) removeTab(t *tab) {
 	h.saveSoon(t.owner, promptly)
 }
 
-// recordInTab logs an event that the tab's owner may read, unless they are kept
-// blind. It needs h.mu.
+// recordInTab needs h.mu.
 func (h *Hub) recordInTab(t *tab, event wire.Event) {
 	event.TabID = t.id
-	if t.private || t.profile.takenOver {
-		h.recordPrivately(t.owner, event)
+	h.recordFromPage(t.owner, t, event)
+}
+
+// recordFromPage logs an event that the member may read, unless they are kept
+// blind. The tab may be nil. It needs h.mu.
+func (h *Hub) recordFromPage(m *member, t *tab, event wire.Event) {
+	if m.profile.takenOver || t != nil && t.private {
+		h.recordPrivately(m, event)
 	} else {
-		h.record(t.owner, event)
+		h.record(m, event)
 	}
 }
 
