@@ -157,6 +157,10 @@ func (t *tunnels) StartTunnel(ctx context.Context, request wire.TunnelRequest) (
 		return status, nil
 	}
 	warn("close the tunnel", t.close("it ended by itself"))
+	// An address of one's own that is down stays the choice until it is stopped.
+	if request == (wire.TunnelRequest{}) && t.wanted != nil {
+		request = *t.wanted
+	}
 	err := t.connect(ctx, request)
 	return t.Tunnel(), err
 }

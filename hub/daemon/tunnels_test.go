@@ -2,6 +2,7 @@ package daemon_test
 
 import (
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -128,4 +129,26 @@ func TestWithdrawingConsentClosesTheTunnelForGood(t *testing.T) {
 	check(t, h.Root.SetConsent(t.Context(), true))
 	h.Restart()
 	hubtest.NewCaller(t, &client.Client{URL: status.URL}).Fails(wire.CodeUnavailable, "help")
+}
+
+func TestAnOwnAddressThatIsDownIsNotReplacedByNgrok(t *testing.T) {
+	service := tunneltest.Start(t)
+	h := withNgrok(t, service, service.Token)
+	_, err := h.Root.StartTunnel(t.Context(), wire.TunnelRequest{Listen: "127.0.0.1:0"})
+	check(t, err)
+	address := strings.TrimPrefix(h.Tunnel().URL, "http://")
+	h.Stop(true)
+	_, err = h.Wait()
+	check(t, err)
+	squatter, err := net.Listen("tcp", address)
+	check(t, err)
+	defer squatter.Close()
+	h.Restart()
+
+	if status, err := h.Root.StartTunnel(t.Context(), wire.TunnelRequest{}); err == nil {
+		t.Fatalf("the tunnel opened at %s", status.URL)
+	}
+	check(t, h.Root.StopTunnel(t.Context()))
+	_, err = h.Root.StartTunnel(t.Context(), wire.TunnelRequest{})
+	check(t, err)
 }
