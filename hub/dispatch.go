@@ -8,7 +8,11 @@ import (
 	"pairhub/hub/wire"
 )
 
-const maxInFlight = 256
+// How much one member may have waiting and running.
+const (
+	maxInFlight   = 256
+	maxInFlightMB = 64
+)
 
 // task is one command on its way through the hub.
 type task struct {
@@ -24,6 +28,8 @@ type task struct {
 	tabID int
 	// followed is the current tab as a chain's steps see it, whatever is sent behind the chain.
 	followed int
+	// size is the bytes of the request's arguments.
+	size     int
 	steps    []wire.Request
 	progress Progress
 	cancel   context.CancelCauseFunc
@@ -82,6 +88,9 @@ func orRefusal(pending Pending, refusal error) Pending {
 func (t *task) submit(ctx context.Context, request wire.Request) (Pending, error) {
 	t.hub.touch()
 	ctx, t.cancel = context.WithCancelCause(ctx)
+	for _, word := range request.Args {
+		t.size += len(word)
+	}
 	err := t.authorize(request)
 	if err == nil {
 		err = t.admit()
@@ -108,6 +117,9 @@ func (t *task) admit() error {
 	if m.inFlight >= maxInFlight {
 		return limitReached(maxInFlight, "commands in flight", "Wait for some results before you send more.")
 	}
+	if t.parent == nil && m.inFlightBytes+t.size > maxInFlightMB<<20 {
+		return limitReached(maxInFlightMB, "MB of commands in flight", "Wait for some results before you send more.")
+	}
 	if err := t.checkLive(); err != nil {
 		return err
 	}
@@ -121,6 +133,7 @@ func (t *task) admit() error {
 		t.place = t.tab.enqueue(m)
 	}
 	m.inFlight++
+	m.inFlightBytes += t.size
 	m.noise.earn()
 	m.tasks[t] = struct{}{}
 	return nil
@@ -199,6 +212,7 @@ func (t *task) leave() {
 	defer t.hub.mu.Unlock()
 	t.leaveQueue()
 	t.member.inFlight--
+	t.member.inFlightBytes -= t.size
 	delete(t.member.tasks, t)
 }
 

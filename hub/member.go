@@ -36,17 +36,18 @@ type member struct {
 
 	// The rest is guarded by Hub.mu.
 	// tokenLife ends when a new token replaces the member's, as well as with life.
-	tokenLife context.Context
-	endToken  context.CancelCauseFunc
-	current   map[string]int // the current tab, by workspace
-	observing map[string]bool
-	effects   []effect
-	inbox     []note
-	tasks     map[*task]struct{}
-	noise     noise
-	lastTabID int
-	inFlight  int
-	sockets   int
+	tokenLife     context.Context
+	endToken      context.CancelCauseFunc
+	current       map[string]int // the current tab, by workspace
+	observing     map[string]bool
+	effects       []effect
+	inbox         []note
+	tasks         map[*task]struct{}
+	noise         noise
+	inFlight      int
+	inFlightBytes int
+	sockets       int
+	lastTabID     int
 	// last is the event of the latest command to end.
 	last *wire.Event
 

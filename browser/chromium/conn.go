@@ -11,9 +11,13 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
+
+	"pairhub/hub/wire"
 )
 
 // Conn is one connection to a browser. It is safe for concurrent use.
@@ -88,9 +92,15 @@ func (c *Conn) read(in io.Reader) {
 	defer c.endAll()
 	lines := bufio.NewReaderSize(in, 256<<10)
 	for {
-		line, err := lines.ReadBytes(0)
+		line, whole, err := readMessage(lines)
 		if err != nil {
 			return
+		}
+		if !whole {
+			var id int64 // It stays 0 for an event, which is dropped.
+			_, _ = fmt.Sscanf(string(line), `{"id":%d`, &id)
+			c.finish(id, nil, errTooLarge)
+			continue
 		}
 		var m message
 		if err := json.Unmarshal(line[:len(line)-1], &m); err != nil {
@@ -106,6 +116,28 @@ func (c *Conn) read(in io.Reader) {
 		} else {
 			c.finish(m.ID, m.Result, nil)
 		}
+	}
+}
+
+// maxMessageBytes has room for the largest file in base64. A page decides how
+// much a result or a console line holds, and so must not decide our memory.
+const maxMessageBytes = wire.MaxFileBytes * 7 / 5
+
+var errTooLarge = wire.Fail(wire.CodeTooLarge, "The command ran, but the page's answer is over the limit of 140 MB", "Ask for less.")
+
+// readMessage keeps only the start of a message that is over the limit.
+func readMessage(in *bufio.Reader) (line []byte, whole bool, err error) {
+	var parts [][]byte
+	for size := 0; ; {
+		part, err := in.ReadSlice(0)
+		size += len(part)
+		if whole = size <= maxMessageBytes; !whole {
+			parts, part = [][]byte{parts[0]}, nil
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return slices.Concat(append(parts, part)...), whole, err
+		}
+		parts = append(parts, slices.Clone(part))
 	}
 }
 

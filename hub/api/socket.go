@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/sync/semaphore"
 
 	"pairhub/hub"
 	"pairhub/hub/wire"
@@ -21,8 +22,10 @@ const (
 	pongTimeout  = time.Minute
 	// maxUnsent bounds the messages that a socket has read and not yet answered.
 	// Past it the socket is not read until the client reads.
-	maxUnsent  = 512
-	maxIDBytes = 200
+	maxUnsent = 512
+	// maxUnsentBytes bounds their results. Past it a tab waits until the client reads.
+	maxUnsentBytes = wire.MaxResultBytes
+	maxIDBytes     = 200
 )
 
 // socket is one authenticated WebSocket.
@@ -34,6 +37,7 @@ type socket struct {
 	// outbox keeps results in order without making a tab wait for the network.
 	outbox chan wire.Outbound
 	room   chan struct{}
+	unsent *semaphore.Weighted
 
 	mu      sync.Mutex
 	running map[string]context.CancelCauseFunc
@@ -106,7 +110,7 @@ func serve(conn *websocket.Conn, caller *hub.Caller) {
 	s := &socket{
 		conn: conn, caller: caller, life: life, running: map[string]context.CancelCauseFunc{},
 		outbox: make(chan wire.Outbound, maxUnsent), room: make(chan struct{}, maxUnsent),
-		unsubscribe: func() {}, unwatch: func() {},
+		unsent: semaphore.NewWeighted(maxUnsentBytes), unsubscribe: func() {}, unwatch: func() {},
 	}
 	s.work.Go(s.drainOutbox)
 	s.work.Go(func() {
@@ -239,7 +243,17 @@ func (s *socket) cancel(id json.RawMessage) {
 	}
 }
 
+func weightOf(message wire.Outbound) int64 {
+	if message.Reply == nil {
+		return 0
+	}
+	return int64(min(len(message.Result), maxUnsentBytes))
+}
+
 func (s *socket) send(message wire.Outbound) {
+	if s.unsent.Acquire(s.life, weightOf(message)) != nil {
+		return
+	}
 	select {
 	case s.outbox <- message:
 	case <-s.life.Done():
@@ -251,6 +265,7 @@ func (s *socket) drainOutbox() {
 		select {
 		case message := <-s.outbox:
 			s.write(message)
+			s.unsent.Release(weightOf(message))
 		case <-s.life.Done():
 			return
 		}
