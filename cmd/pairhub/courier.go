@@ -29,11 +29,14 @@ type courier struct {
 	targets []target
 	// spare is the folder for files that they did not name.
 	spare string
+	// paths holds the path that each name in the store stands for.
+	paths map[string]string
 }
 
 func newCourier(hub *client.Client) *courier {
 	dir, _ := os.Getwd()
-	return &courier{hub: hub, bounds: hostpath.Bounds{Workspace: workspaceOf(dir), Dir: dir, Own: daemon.PathsFromEnvironment().Own()}}
+	bounds := hostpath.Bounds{Workspace: workspaceOf(dir), Dir: dir, Own: daemon.PathsFromEnvironment().Own()}
+	return &courier{hub: hub, bounds: bounds, paths: map[string]string{}}
 }
 
 type target struct {
@@ -82,6 +85,13 @@ func (c *courier) sendFilesOf(ctx context.Context, call command.Call) error {
 	if call.Spec == nil {
 		return nil
 	}
+	for _, path := range call.Values(command.InFile, command.OutFile) {
+		name := filepath.Base(path)
+		if other, taken := c.paths[name]; taken && other != filepath.Clean(path) {
+			return wire.Usage("Two of the files are named "+name, "Rename one: the hub knows files by name alone.")
+		}
+		c.paths[name] = filepath.Clean(path)
+	}
 	for _, given := range call.Values(command.OutFile) {
 		path, err := c.bounds.Resolve(given)
 		if err != nil {
@@ -89,13 +99,7 @@ func (c *courier) sendFilesOf(ctx context.Context, call command.Call) error {
 		}
 		c.targets = append(c.targets, target{path: path, isFolder: call.Args.Text("dir") == given})
 	}
-	sent := map[string]string{}
 	for _, path := range call.Values(command.InFile) {
-		name := filepath.Base(path)
-		if other, taken := sent[name]; taken && other != path {
-			return wire.Usage("Two of the files are named "+name, "Rename one: the hub knows files by name alone.")
-		}
-		sent[name] = path
 		if err := c.sendFile(ctx, path); err != nil {
 			return err
 		}
