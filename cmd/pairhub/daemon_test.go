@@ -201,3 +201,14 @@ func TestATunnelledDaemonIgnoresIdlenessAndEndsWithItsParent(t *testing.T) {
 func TestWithNoBrowserItSaysHowToGetOne(t *testing.T) {
 	wantFailure(t, hubtest.NewProgram(t, "PAIRHUB_CHROMIUM=/no/such/browser").Run("status"), "apt-get install chromium")
 }
+
+func TestActingAsAnAgentGivesNoneOfTheOperatorsPowers(t *testing.T) {
+	p := hubtest.NewProgram(t, noBrowser)
+	p.Must("status")
+	pid := p.State().PID
+	wantFailure(t, p.Run("--agent", "bob", "--force-restart", "tabs"), "Only the hub's operator")
+	wantFailure(t, p.Run("--agent", "bob", "tunnel", "rotate"), "Only the hub's operator")
+	if p.State().PID != pid {
+		t.Error("an agent replaced the daemon")
+	}
+}

@@ -42,11 +42,13 @@ func (c *cli) caller(ctx context.Context) (*client.Client, error) {
 	return hub, nil
 }
 
+var errNotOperator = wire.Fail(wire.CodeForbidden, "Only the hub's operator can do this",
+	"Run it on the hub's machine, without --agent, --token, PAIRHUB_AGENT or PAIRHUB_TOKEN.")
+
 // operator is the client for the person. With start false it is nil if no daemon is running.
 func (c *cli) operator(ctx context.Context, start bool) (*client.Client, error) {
-	if c.token != "" {
-		return nil, wire.Fail(wire.CodeForbidden, "Only the hub's operator can do this",
-			"Run it on the hub's machine, without --token or PAIRHUB_TOKEN.")
+	if c.isScoped() {
+		return nil, errNotOperator
 	}
 	state, err := daemon.PathsFromEnvironment().Running()
 	if start {
@@ -115,6 +117,8 @@ func (c *cli) ensureDaemon(ctx context.Context) (*wire.State, error) {
 	paths := daemon.PathsFromEnvironment()
 	state, err := paths.Running()
 	switch {
+	case c.force && state != nil && c.isScoped():
+		return nil, errNotOperator
 	case c.force && state != nil:
 		c.force = false
 		if err := paths.ForceStop(state); err != nil {
