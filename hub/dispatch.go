@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"pairhub/hub/command"
@@ -216,11 +217,18 @@ func (t *task) leave() {
 	delete(t.member.tasks, t)
 }
 
+// unstarted is the refusal of a command that had its place in a queue.
+type unstarted struct{ error }
+
+func (u unstarted) Unwrap() error { return u.error }
+
+func isUnstarted(err error) bool { return errors.As(err, new(unstarted)) }
+
 // run waits for the task's turn, performs it, and records how it went.
 func (t *task) run(ctx context.Context) (wire.Reply, error) {
 	defer context.AfterFunc(t.life, func() { t.cancel(context.Cause(t.life)) })()
 	if err := t.awaitTurn(ctx); err != nil {
-		return wire.Reply{}, t.refuse(wire.Request{Command: t.call.Name, TabID: t.tabID}, err)
+		return wire.Reply{}, unstarted{t.refuse(wire.Request{Command: t.call.Name, TabID: t.tabID}, err)}
 	}
 	began := time.Now()
 	event := t.event(wire.CommandStarted, false)

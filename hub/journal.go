@@ -138,6 +138,10 @@ func (j *journal) finish(id string, first *attempt, reply wire.Reply, err error)
 	defer j.mu.Unlock()
 	first.reply, first.err = reply, err
 	close(first.done)
+	if isUnstarted(err) && j.entries[id] == first {
+		delete(j.entries, id)
+		j.order = slices.DeleteFunc(j.order, func(other string) bool { return other == id })
+	}
 	if j.entries[id] == first {
 		j.kept += len(reply.Result)
 	}
@@ -175,7 +179,13 @@ func (c *Caller) once(ctx context.Context, request wire.Request, submit func(con
 			return orRefusal(nil, wire.Fail(wire.CodeConflict, "That requestId was used for a different command",
 				"Give each command its own requestId, and repeat one only to retry."))
 		}
-		return first.await(ctx)
+		return func() (wire.Reply, error) {
+			reply, err := first.await(ctx)
+			if isUnstarted(err) && ctx.Err() == nil {
+				return c.once(ctx, request, submit)()
+			}
+			return reply, err
+		}
 	}
 
 	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -204,18 +214,16 @@ func (c *Caller) once(ctx context.Context, request wire.Request, submit func(con
 	}
 }
 
-func (a *attempt) await(ctx context.Context) Pending {
-	return func() (wire.Reply, error) {
-		select {
-		case <-a.done:
-			return a.reply, a.err
-		case <-ctx.Done():
-		}
+// await waits for the first run's result. Taking a retry back ends that run.
+func (a *attempt) await(ctx context.Context) (wire.Reply, error) {
+	select {
+	case <-a.done:
+	case <-ctx.Done():
 		if cause := context.Cause(ctx); a.cancel == nil || !errors.Is(cause, ErrCancelled) {
 			return wire.Reply{}, wire.AsError(cause)
 		}
 		a.cancel(ErrCancelled)
 		<-a.done
-		return a.reply, a.err
 	}
+	return a.reply, a.err
 }

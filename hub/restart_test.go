@@ -150,3 +150,19 @@ func TestAClosedTabsIDIsNotReusedAfterARestart(t *testing.T) {
 	agent.Must("newtab")
 	agent.Fails(wire.CodeTabGone, "tab", itoa(closed))
 }
+
+func TestARequestRefusedInTheQueueCanBeRetriedUnderItsID(t *testing.T) {
+	h := hubtest.Start(t)
+	agent, request := h.Pair(named("agent")), wire.Request{Command: "url", RequestID: "1"}
+	socket := agent.Socket()
+	socket.Say(wire.Inbound{ID: []byte("1"), Request: wire.Request{Command: "wait", Args: wire.Words{"#never", "300000"}}})
+	socket.Say(wire.Inbound{ID: []byte("2"), Request: request})
+	socket.Say(wire.Inbound{Type: wire.MessagePing})
+	socket.Until(wire.MessagePong)
+	check(t, h.Root.SetPaused(t.Context(), "agent", true))
+	socket.Until(wire.MessageResult)
+	socket.Until(wire.MessageResult)
+	check(t, h.Root.SetPaused(t.Context(), "agent", false))
+	_, err := agent.Do(t.Context(), request)
+	check(t, err)
+}
