@@ -285,6 +285,7 @@ func (h *Hub) dismiss(m *member, why string) (tabs int) {
 			t.owner = h.operator
 		}
 	}
+	h.endOrphanedTakeover()
 	return len(owned)
 }
 

@@ -31,6 +31,8 @@ type profile struct {
 	lent   []string
 	// takenOver says that the person has the controls.
 	takenOver bool
+	// takenFromAgent says that they took them from an agent, and not from their own scripts.
+	takenFromAgent bool
 }
 
 func (p *profile) id() string { return p.owner.id }

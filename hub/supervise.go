@@ -68,7 +68,7 @@ func (o *Operator) TakeOver(name string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !m.profile.takenOver {
-		m.profile.takenOver = true
+		m.profile.takenOver, m.profile.takenFromAgent = true, !m.isOperator()
 		h.record(m, wire.Event{Type: wire.TakeoverStarted})
 		h.applyPauses()
 	}
@@ -99,6 +99,20 @@ func (h *Hub) handBack(m *member) {
 	m.tell(effect{Effect: wire.Effect{Type: wire.TakeoverEnded, Text: "The operator took over and has handed back."}})
 	h.record(m, wire.Event{Type: wire.TakeoverEnded})
 	h.saveSoon(m.profile.owner, promptly)
+}
+
+// endOrphanedTakeover frees the operator's profile once no agent is left to hand it back to. It needs h.mu.
+func (h *Hub) endOrphanedTakeover() {
+	p := h.operator.profile
+	for _, m := range h.members {
+		if m.profile == p && !m.isOperator() {
+			return
+		}
+	}
+	if p.takenOver && p.takenFromAgent {
+		h.handBack(h.operator)
+		h.applyPauses()
+	}
 }
 
 // Input sends what the person does to a tab that they have taken over.

@@ -211,3 +211,12 @@ func TestAnAgentsEventsTellNothingOfATakeover(t *testing.T) {
 	hosts.Await(wire.HostBlocked)
 	hubtest.Lacks(t, asJSON(t, agent.Log()), "payslip", "elsewhere")
 }
+
+func TestRevokingASharedAgentEndsItsTakeover(t *testing.T) {
+	h := hubtest.Start(t)
+	h.Pair(wire.PairRequest{ClientID: "agent", TabPolicy: wire.SharedTabs})
+	check(t, person(t, h).TakeOver("agent"))
+	_, err := h.Root.Revoke(t.Context(), "agent")
+	check(t, err)
+	h.Root.Must("url")
+}
