@@ -166,3 +166,21 @@ func TestARequestRefusedInTheQueueCanBeRetriedUnderItsID(t *testing.T) {
 	_, err := agent.Do(t.Context(), request)
 	check(t, err)
 }
+
+func TestAReopenedTabWhoseSiteIsDownSaysSo(t *testing.T) {
+	h := hubtest.Start(t)
+	var down atomic.Bool
+	site := browsertest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		w.Header().Set("Cache-Control", "no-store")
+		_, _ = w.Write([]byte("<p>Up</p>"))
+	}))
+	h.Root.Must("goto", site.URL)
+	down.Store(true)
+	h.Restart()
+	told := h.Root.Fails(wire.CodeNavigation, "text").Hint
+	hubtest.Contains(t, told, "was reopened")
+	hubtest.Lacks(t, told, "was loaded again")
+}

@@ -210,29 +210,35 @@ func (h *Hub) openTab(ctx context.Context, t *tab, load bool) error {
 	if err := h.browser.OpenTab(opening, request); err != nil {
 		return err
 	}
-	h.noteOpened(t, lives, load)
-	if !load || address == blankURL {
-		return nil
+	lost := h.noteOpened(t, lives)
+	if load = load && address != blankURL; load {
+		_, err = h.browser.Run(ctx, wire.Job{TabID: t.id, Command: "goto", Args: wire.Args{"url": {address}}})
 	}
-	_, err = h.browser.Run(ctx, wire.Job{TabID: t.id, Command: "goto", Args: wire.Args{"url": {address}}})
+	if lost {
+		h.tellReopened(t, load && err == nil)
+	}
 	return err
 }
 
-func (h *Hub) noteOpened(t *tab, lives int, loads bool) {
+func (h *Hub) noteOpened(t *tab, lives int) (wasLost bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t.open, t.url, t.title = t.profile.lives == lives, blankURL, ""
-	if !t.lost {
-		return
+	if wasLost, t.lost = t.lost, false; wasLost {
+		h.recordInTab(t, wire.Event{Type: wire.TabRestored})
 	}
-	t.lost = false
+	return wasLost
+}
+
+func (h *Hub) tellReopened(t *tab, loaded bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	text := fmt.Sprintf("Tab %d was reopened because the browser restarted. Your logins are back; "+
 		"its history, refs and anything typed into the page are lost.", t.id)
-	if loads {
+	if loaded {
 		text += " Its page was loaded again."
 	}
 	h.tellAbout(t, effect{Effect: wire.Effect{Type: wire.TabRestored, Text: text}})
-	h.recordInTab(t, wire.Event{Type: wire.TabRestored})
 }
 
 // closeTab closes the browser's tab, if it has one, and forgets it.
