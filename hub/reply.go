@@ -81,6 +81,9 @@ func (t *task) reply(result outcome, err error) (wire.Reply, error) {
 // explain words a failure. What happened around it goes after the hint.
 func (t *task) explain(err error, effects []effect) error {
 	failure := *wire.AsError(err)
+	if failure.Code == wire.CodePaused && !t.May(command.Find("resume")) {
+		failure.Hint = "Try again in a while, then take a snapshot."
+	}
 	lines, quotes := wordEffects(effects)
 	failure.Hint = joinLines(failure.Hint, lines, t.envelope(joinLines(failure.Quote, quotes)))
 	failure.Quote = ""

@@ -220,3 +220,10 @@ func TestRevokingASharedAgentEndsItsTakeover(t *testing.T) {
 	check(t, err)
 	h.Root.Must("url")
 }
+
+func TestAPausedReaderIsNotToldToResume(t *testing.T) {
+	h := hubtest.Start(t)
+	agent := h.Pair(wire.PairRequest{ClientID: "reader", Scopes: wire.Scopes{wire.ScopeRead}})
+	check(t, h.Root.SetPaused(t.Context(), "reader", true))
+	hubtest.Lacks(t, agent.Fails(wire.CodePaused, "text").Hint, "resume")
+}
