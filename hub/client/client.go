@@ -161,7 +161,7 @@ func (c *Client) PutFile(ctx context.Context, name string, content io.Reader) (s
 
 // OpenFile reads a file in the caller's store.
 func (c *Client) OpenFile(ctx context.Context, name string) (io.ReadCloser, error) {
-	response, err := c.send(ctx, http.MethodGet, "/files/"+url.PathEscape(name), nil) //nolint:bodyclose // The caller does.
+	response, err := c.send(ctx, http.MethodGet, "/files/"+url.PathEscape(name), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func TestStdio(t *testing.T) {
 		hubtest.Contains(t, s.fails("upload", args{"selector": "#file", "files": []string{"./absent.txt"}}), "File not found")
 
 		result := s.call(false, "run", line("screenshot", "shots/page.png"))
-		hubtest.Contains(t, textOf(result), "Local copy: shots/page.png")
+		hubtest.Contains(t, textOf(result), "Local copy: "+filepath.Join(program.Home, "shots", "page.png"))
 		if _, err := os.Stat(filepath.Join(program.Home, "shots", "page.png")); err != nil || len(widthsIn(t, result)) != 1 {
 			t.Errorf("%d images, and the file: %v", len(result.Content)-1, err)
 		}
