@@ -15,8 +15,8 @@ import (
 	"pairhub/hub/wire"
 )
 
-func commandMessage(id string, tab int, name string, args ...string) wire.Inbound {
-	return wire.Inbound{ID: []byte(id), Request: wire.Request{Command: name, Args: args, TabID: tab}}
+func commandMessage(id, name string, args ...string) wire.Inbound {
+	return wire.Inbound{ID: []byte(id), Request: wire.Request{Command: name, Args: args}}
 }
 
 func wantResult(t *testing.T, socket *hubtest.Socket, id string, status int) client.Message {
@@ -33,7 +33,7 @@ func TestASocketNeedsATokenBeforeAnythingElse(t *testing.T) {
 	agent := h.Pair(wire.PairRequest{})
 	anonymous := hubtest.NewCaller(t, &client.Client{URL: h.TunnelURL})
 	for _, first := range []wire.Inbound{
-		commandMessage("1", 0, "help"), {Type: wire.MessageSubscribe, Token: agent.Token},
+		commandMessage("1", "help"), {Type: wire.MessageSubscribe, Token: agent.Token},
 		{Type: wire.MessageAuth}, {Type: wire.MessageAuth, Token: h.Root.Token},
 	} {
 		socket := anonymous.Socket()
@@ -48,12 +48,12 @@ func TestASocketNeedsATokenBeforeAnythingElse(t *testing.T) {
 func TestTabsRunSideBySideAndACommandCanBeCancelled(t *testing.T) {
 	h, shop := hubtest.Start(t), hubtest.NewShop(t)
 	socket := h.Pair(wire.PairRequest{}).Follow()
-	socket.Say(commandMessage(`"open"`, 0, "newtab", shop.URL))
-	socket.Say(commandMessage(`"wait"`, 0, "wait", "#never", "300000"))
-	socket.Say(commandMessage(`"queued"`, 0, "goto", shop.URL+"/thanks"))
-	socket.Say(commandMessage(`"last"`, 0, "url"))
+	socket.Say(commandMessage(`"open"`, "newtab", shop.URL))
+	socket.Say(commandMessage(`"wait"`, "wait", "#never", "300000"))
+	socket.Say(commandMessage(`"queued"`, "goto", shop.URL+"/thanks"))
+	socket.Say(commandMessage(`"last"`, "url"))
 	wantResult(t, socket, `"open"`, http.StatusOK)
-	socket.Say(commandMessage(`"beside"`, 0, "newtab", shop.URL+"/login"))
+	socket.Say(commandMessage(`"beside"`, "newtab", shop.URL+"/login"))
 	wantResult(t, socket, `"beside"`, http.StatusOK)
 
 	socket.Say(wire.Inbound{Type: wire.MessageCancel, ID: []byte(`"queued"`)})
@@ -68,8 +68,8 @@ func TestTabsRunSideBySideAndACommandCanBeCancelled(t *testing.T) {
 func TestAChainStreamsItsStepsAndKeepsThemTogether(t *testing.T) {
 	h, shop := hubtest.Start(t), hubtest.NewShop(t)
 	socket := h.Pair(wire.PairRequest{}).Socket()
-	socket.Say(commandMessage("1", 0, "chain", "goto "+shop.URL+" | click #none --timeout 0 | goto "+shop.URL+"/login"))
-	socket.Say(commandMessage("2", 0, "url"))
+	socket.Say(commandMessage("1", "chain", "goto "+shop.URL+" | click #none --timeout 0 | goto "+shop.URL+"/login"))
+	socket.Say(commandMessage("2", "url"))
 	for i, status := range []int{200, 422, 200} {
 		if step := socket.Next(); step.Type != wire.MessageStep || *step.Index != i || step.Status != status {
 			t.Fatalf("step %d is %+v", i, step)
@@ -163,9 +163,9 @@ func TestANewTabSentBehindAChainDoesNotTakeItsSteps(t *testing.T) {
 	agent := h.Pair(wire.PairRequest{})
 	agent.Must("goto", shop.URL+"/login")
 	socket := agent.Socket()
-	socket.Say(commandMessage("1", 0, "wait", "#never", "300000"))
-	socket.Say(commandMessage("2", 0, "chain", "url | closetab | tabs"))
-	socket.Say(commandMessage("3", 0, "newtab", shop.URL+"/thanks"))
+	socket.Say(commandMessage("1", "wait", "#never", "300000"))
+	socket.Say(commandMessage("2", "chain", "url | closetab | tabs"))
+	socket.Say(commandMessage("3", "newtab", shop.URL+"/thanks"))
 	wantResult(t, socket, "3", http.StatusOK)
 	socket.Say(wire.Inbound{Type: wire.MessageCancel, ID: []byte("1")})
 	wantResult(t, socket, "1", wire.StatusCancelled)
