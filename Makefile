@@ -12,7 +12,7 @@ NATS_SERVER := $(TOOLS)/v2.15.3/nats-server
 LINTERS := .lint/node_modules
 FIXTURES := hub/hubtest/testdata/node_modules
 
-.PHONY: build run install dist soak test lint lint-go lint-js lint-templ lint-docs generate
+.PHONY: build run install dist soak test bench lint lint-go lint-js lint-templ lint-docs generate
 
 PREFIX ?= /usr/local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
@@ -53,6 +53,12 @@ soak: build
 test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc
 	PAIRHUB_TEST_NATS_SERVER=$(NATS_SERVER) go test -race -p 1 -timeout 40m ./...
+
+# BENCH holds flags, as in: make bench BENCH="--suites snapshot --reps 5"
+bench: build
+	@.ci/need chromium node bench-pages
+	$(GO_BUILD) -o bin/pairbench ./cmd/pairbench
+	@bin/pairbench $(BENCH)
 
 lint: lint-go lint-js lint-templ lint-docs
 
