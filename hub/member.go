@@ -36,14 +36,16 @@ type member struct {
 
 	// The rest is guarded by Hub.mu.
 	// tokenLife ends when a new token replaces the member's, as well as with life.
-	tokenLife     context.Context
-	endToken      context.CancelCauseFunc
-	current       map[string]int // the current tab, by workspace
-	observing     map[string]bool
-	effects       []effect
-	inbox         []note
-	tasks         map[*task]struct{}
-	noise         noise
+	tokenLife context.Context
+	endToken  context.CancelCauseFunc
+	current   map[string]int // the current tab, by workspace
+	observing map[string]bool
+	effects   []effect
+	inbox     []note
+	tasks     map[*task]struct{}
+	noise     noise
+	// heldBytes is the size of the downloads that wait in memory for approval.
+	heldBytes     int
 	inFlight      int
 	inFlightBytes int
 	sockets       int

@@ -69,6 +69,8 @@ func (h *Hub) changed(t *tab, notice wire.Notice) {
 		}
 	case wire.TabNavigated:
 		h.arrive(t, notice.URL)
+		t.profile.secrets.learnFrom(notice.URL)
+		notice.URL = t.profile.secrets.withhold(notice.URL)
 		tell(fmt.Sprintf("Tab %d is now at %s", t.id, shownURL(notice.URL)), "")
 		h.recordNoise(t, wire.Event{Type: wire.TabNavigated, URL: notice.URL})
 	case wire.TabClosed:
@@ -204,11 +206,17 @@ func (h *Hub) downloaded(notice wire.Notice) {
 		m = t.owner
 	}
 	held := m != nil && notice.File != nil && m.asks(wire.ActionDownload)
-	if held {
+	if held && m.heldBytes+len(notice.File.Data) > wire.MaxFileBytes {
+		m.tell(effect{Effect: wire.Effect{Type: wire.DownloadFailed, Text: "A download was not kept: too much waits for approval."}})
+	} else if held {
+		m.heldBytes += len(notice.File.Data)
 		m.tell(effect{Effect: wire.Effect{Type: wire.ActionHeld, Text: "A download waits for the operator's approval."}})
 		h.spawn(func() {
 			question := Need{Action: wire.ActionDownload, TabID: notice.TabID, Detail: wire.OneLine(notice.File.Name, 200)}
 			h.deliverDownload(m, t, notice, h.ask(m.life, m, question))
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			m.heldBytes -= len(notice.File.Data)
 		})
 	}
 	h.mu.Unlock()

@@ -17,9 +17,10 @@ type outcome struct {
 	wire.Outcome
 	stored []wire.StoredFile
 	// effects are those that the steps of a chain have already put into Text.
-	effects []wire.Effect
-	warning string
-	isJSON  bool
+	effects     []wire.Effect
+	warning     string
+	failedSteps int
+	isJSON      bool
 }
 
 func said(format string, args ...any) outcome {

@@ -56,7 +56,7 @@ func (t *task) reply(result outcome, err error) (wire.Reply, error) {
 	if err != nil {
 		return wire.Reply{}, t.explain(err, effects)
 	}
-	reply := wire.Reply{Effects: result.effects, Files: result.stored, IsJSON: result.isJSON}
+	reply := wire.Reply{Effects: result.effects, Files: result.stored, FailedSteps: result.failedSteps, IsJSON: result.isJSON}
 	if t.tab != nil {
 		reply.TabID = t.tab.id
 	}
@@ -72,6 +72,7 @@ func (t *task) reply(result outcome, err error) (wire.Reply, error) {
 	default:
 		reply.Result = joinLines(result.Text, lines, t.envelope(joinLines(quotes, result.Content)), result.Footer)
 	}
+	reply.Result = t.member.profile.secrets.withhold(reply.Result)
 	if result.warning != "" {
 		reply.Result = result.warning + "\n" + reply.Result
 	}

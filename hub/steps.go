@@ -50,6 +50,8 @@ func (t *task) chain(ctx context.Context) (outcome, error) {
 		size += len(parts[i])
 		if step.Error == nil {
 			result.stored, result.effects = append(result.stored, step.Files...), append(result.effects, step.Effects...)
+		} else {
+			result.failedSteps++
 		}
 		moves := movesToAnotherTab(request)
 		if moves && step.Error == nil {

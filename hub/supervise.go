@@ -132,6 +132,7 @@ func (o *Operator) Input(ctx context.Context, tabID int, input wire.Input) error
 	if err := h.openTab(ctx, t, true); err != nil {
 		return err
 	}
+	t.profile.secrets.overhear(input)
 	return h.browser.Input(ctx, tabID, input)
 }
 

@@ -227,3 +227,23 @@ func TestAPausedReaderIsNotToldToResume(t *testing.T) {
 	check(t, h.Root.SetPaused(t.Context(), "reader", true))
 	hubtest.Lacks(t, agent.Fails(wire.CodePaused, "text").Hint, "resume")
 }
+
+func TestWhatThePersonTypesStaysOutOfAnAddressThatAFormPutsItIn(t *testing.T) {
+	h := hubtest.Start(t)
+	site := browsertest.Serve(t, browsertest.Pages{"/": `<form><input name="x" type="password"><input type="hidden" name="page" value="22"></form>`})
+	agent, operator := h.Pair(named("agent")), person(t, h)
+	tab, feed := agent.Reply("goto", site.URL).TabID, h.Root.Follow()
+	agent.Must("click", "[name=x]")
+	check(t, operator.TakeOver("agent"))
+	for _, input := range []wire.Input{
+		{Kind: wire.InsertText, Text: "open sesamX"}, {Kind: wire.KeyDown, Key: "Backspace", Code: "Backspace", KeyCode: 8},
+		{Kind: wire.KeyDown, Key: "e", Code: "KeyE", KeyCode: 69}, {Kind: wire.KeyDown, Key: "Enter", Code: "Enter", KeyCode: 13},
+	} {
+		check(t, operator.Input(t.Context(), tab, input))
+	}
+	feed.Await(wire.TabNavigated, func(event wire.Event) bool { return strings.Contains(event.URL, "page=22") })
+	check(t, operator.HandBack("agent"))
+	seen := asJSON(t, agent.Reply("text")) + agent.Must("url") + agent.Must("network") + agent.Must("tabs")
+	hubtest.Contains(t, seen, "page=22")
+	hubtest.Lacks(t, seen+asJSON(t, h.Root.Log()), "sesam")
+}

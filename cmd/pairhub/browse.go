@@ -69,6 +69,9 @@ func (c *cli) runTableCommand(ctx context.Context, spec *command.Spec, words []s
 	if err != nil && reply.Result == "" {
 		return err
 	}
+	if err == nil && reply.FailedSteps > 0 && slices.Contains(words, "--bail") && !c.json {
+		err = wire.Fail(wire.CodePageRefused, "The chain stopped at a step that failed", "")
+	}
 	return cmp.Or(c.show(reply, reply.Result), err)
 }
 

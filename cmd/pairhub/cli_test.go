@@ -144,6 +144,7 @@ func TestAnAgentsFilesMoveUnaskedAndPagesCannotSteerTheTerminal(t *testing.T) {
 	if picture, _ := os.ReadFile(filepath.Join(p.Home, "out", "s.png")); !strings.Contains(string(picture), "PNG") {
 		t.Errorf("no picture was fetched: %+v", result)
 	}
+	wantFailure(t, p.Run("chain", "click #none --timeout 0 | url", "--bail"), "The chain stopped")
 	wantFailure(t, p.Run("upload", "input", p.StateFile), "hub's own files")
 	wantFailure(t, p.Run("screenshot", "~/.profile"), "hidden files")
 	hubtest.Contains(t, p.Must("wait", "--url", site.URL, "--json"), `"tabId":1`)

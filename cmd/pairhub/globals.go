@@ -91,6 +91,9 @@ func (c *cli) checkGlobals() error {
 	if c.url = cmp.Or(c.url, variable("PAIRHUB_URL")); c.url != "" && c.token == "" {
 		return wire.Usage("--url needs --token", "Give the token or setup key that the hub's operator sent you.")
 	}
+	if c.url != "" && (c.headed || c.proxy != "") {
+		return wire.Usage("--headed and --proxy are for the daemon on this machine", "Leave them out with --url.")
+	}
 	if text := variable("BROWSE_TAB"); c.tabID == 0 && text != "" {
 		var err error
 		if c.tabID, err = strconv.Atoi(text); err != nil {

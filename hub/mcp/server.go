@@ -87,6 +87,7 @@ func (b *toolbox) run(ctx context.Context, agent Agent, request wire.Request) *s
 		shown.addFiles(agent, reply.Files)
 	}
 	result := b.result(agent, shown.text, err)
+	result.IsError = result.IsError || reply.FailedSteps > 0
 	result.Content = append(result.Content, shown.images...)
 	return result
 }

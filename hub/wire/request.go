@@ -17,6 +17,8 @@ type Reply struct {
 	TabID   int          `json:"tabId,omitempty"`
 	Effects []Effect     `json:"effects,omitempty"`
 	Files   []StoredFile `json:"files,omitempty"`
+	// FailedSteps counts the steps of a chain that failed.
+	FailedSteps int `json:"failedSteps,omitempty"`
 	// IsJSON says that Result is a JSON document.
 	IsJSON bool `json:"-"`
 }
