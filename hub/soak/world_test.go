@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -47,6 +48,8 @@ type world struct {
 }
 
 func newWorld(t *testing.T, env ...string) *world {
+	// A daemon with its tunnel listener open ends with its parent, so an interrupted run leaves none.
+	env = append(env, "BROWSE_TUNNEL_LOCAL_ONLY=1", fmt.Sprint("BROWSE_PARENT_PID=", os.Getpid()))
 	w := &world{t: t, Program: hubtest.NewProgram(t, env...)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /in", func(out http.ResponseWriter, r *http.Request) {
