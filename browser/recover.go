@@ -110,5 +110,8 @@ func (t *tab) replace(ctx context.Context) (*tab, error) {
 	t.session.Send(proto.RuntimeTerminateExecution{})
 	t.browser.session.Send(proto.TargetCloseTarget{TargetID: t.target})
 	// A page that is sent elsewhere before its blank document is there can crash.
-	return successor, successor.session.Do(ctx, ping, nil)
+	if err = successor.session.Do(ctx, ping, nil); err != nil {
+		err = (&turn{tab: successor, caller: ctx}).explain(ctx, err)
+	}
+	return successor, err
 }

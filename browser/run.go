@@ -124,6 +124,10 @@ func (t *tab) run(caller context.Context, job wire.Job, h handler) (wire.Outcome
 		t.letDocumentArrive(ctx)
 	}
 	outcome, err := h.run(turn, ctx)
+	if err == nil && h.needs != anyState && isClosed(t.browser.session.Done()) {
+		// To an action this looks like a page that closed in answer, but the input may never have arrived.
+		err = errBrowserLost
+	}
 	if err == nil && job.Args.Has("snapshot") {
 		turn.addChanges(ctx, &outcome)
 	}

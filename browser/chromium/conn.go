@@ -170,6 +170,8 @@ func (c *Conn) finish(id int64, result json.RawMessage, err error) {
 func (c *Conn) endAll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// It ends first, so that whoever gets ErrGone can tell a dead browser from a closed tab.
+	c.Browser.end()
 	for _, s := range c.sessions {
 		s.end()
 	}

@@ -153,10 +153,10 @@ func (s *Session) End() {
 
 func (s *Session) end() {
 	delete(s.conn.sessions, s.ID)
+	close(s.done)
 	for _, call := range s.conn.calls {
 		if call.session == s {
 			call.settle(nil, ErrGone)
 		}
 	}
-	close(s.done)
 }

@@ -175,3 +175,18 @@ func TestPopupsStopAtTheLimitOfTabs(t *testing.T) {
 	hubtest.Contains(t, agent.Fails(wire.CodeLimit, "newtab").Message, "50 tabs")
 	hubtest.Contains(t, h.Pair(named("other")).Must("goto", site.URL), "Navigated")
 }
+
+func TestAClickThatTheBrowserDiesInIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	h := hubtest.Start(t)
+	page := `<button onclick="const r = new XMLHttpRequest(); r.open('POST', '/kill', false); r.send()">Pay</button>`
+	site := browsertest.Serve(t, browsertest.Pages{"/": page}.With("/kill", func(_ http.ResponseWriter, r *http.Request) {
+		if browser, err := os.FindProcess(h.BrowserPID()); err == nil && browser.Pid > 0 {
+			_ = browser.Kill()
+		}
+		<-r.Context().Done()
+	}))
+	agent := h.Pair(named("agent"))
+	agent.Must("goto", site.URL)
+	hubtest.Contains(t, agent.Fails(wire.CodeTabCrashed, "click", "button").Hint, "may have taken effect")
+}
