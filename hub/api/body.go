@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"pairhub/hub/wire"
 )
@@ -56,6 +57,10 @@ func decode(data []byte, value any) error {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if len(data) == 0 {
 		return nil
+	}
+	// The decoder would change such bytes in an argument, and pass them on in an id.
+	if !utf8.Valid(data) {
+		return invalidBody("It is not UTF-8. Convert it, or write other characters as \\u escapes.")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

@@ -27,7 +27,7 @@ var seeds = []string{
 	`{"command":"tab-each","args":["screenshot","--clip=0,0,1,1","../a.png"]}`,
 	`{"commands":[{"command":"closetab","args":["1"]},{"command":"viewport","args":["1x1"]}],"requestId":"b"}`,
 	`{"type":"subscribe","after":18446744073709551615,"agent":"a","once":true,"console":true}`,
-	`{"type":"subscribe","last":3}`, `{"type":"watch","tabId":-1}`, `{"type":"cancel","id":{}}`, `{"type":"auth","token":"x"}`,
+	"{\"id\":\"\x89\"}", `{"type":"subscribe","last":3}`, `{"type":"watch","tabId":-1}`, `{"type":"cancel","id":{}}`, `{"type":"auth","token":"x"}`,
 	`{"agent":"a","scopes":["read"],"domains":["*.a.localhost"],"reason":"r"}`, `{"setup_key":"k"}`, `{"request":"r"}`,
 	`{"clientId":"b","scopes":"read,write","rateLimit":-1,"expiresSeconds":1e99,"ask":["eval"],"tabPolicy":"shared"}`,
 }
