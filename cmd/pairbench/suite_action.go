@@ -10,7 +10,7 @@ import (
 
 // actionRows time single commands.
 func actionRows(l *lab) []row {
-	quick := plan{10, 40, 3 * time.Second}
+	quick := plan{10, 40, 2 * time.Second}
 	action := func(name string, slow bool, p plan, start string, run func(context.Context, driver, *lap) error) row {
 		return row{name, func(ctx context.Context, s *sheet) error {
 			results := l.raceAgents(ctx, l.field(slow), p, start, run)
@@ -21,8 +21,8 @@ func actionRows(l *lab) []row {
 		}}
 	}
 	return []row{
-		action("goto/small", false, plan{5, 20, 5 * time.Second}, smallPage, l.visitLap(smallPage)),
-		action("goto/large", true, plan{3, 15, 6 * time.Second}, smallPage, l.visitLap(largePage)),
+		action("goto/small", false, plan{5, 20, 4 * time.Second}, smallPage, l.visitLap(smallPage)),
+		action("goto/large", true, plan{3, 15, 5 * time.Second}, smallPage, l.visitLap(largePage)),
 		action("click", false, quick, formPage, clickLap),
 		action("fill", false, quick, formPage, fillLap),
 		action("text", false, quick, smallPage, textLap),

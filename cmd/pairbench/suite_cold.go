@@ -11,7 +11,7 @@ func coldRows(l *lab) []row {
 		l.dismiss()
 		contenders := l.only(contender{floor, viaCDP}, contender{pairhub, viaCLI},
 			contender{agentBrowser, viaCLI}, contender{playwright, viaMCP})
-		results := l.race(ctx, contenders, plan{3, 9, 12 * time.Second}, func(ctx context.Context, this *lap) error {
+		results := l.race(ctx, contenders, plan{3, 9, 8 * time.Second}, func(ctx context.Context, this *lap) error {
 			t, err := l.newTool(this.tool)
 			if err != nil {
 				return err

@@ -10,7 +10,7 @@ import (
 func flowRows(l *lab) []row {
 	return []row{{"form", func(ctx context.Context, s *sheet) error {
 		contenders := append(l.field(false), l.only(contender{agentBrowser, viaCLI})...)
-		results := l.raceAgents(ctx, contenders, plan{5, 25, 10 * time.Second}, formPage, l.formLap)
+		results := l.raceAgents(ctx, contenders, plan{5, 25, 6 * time.Second}, formPage, l.formLap)
 		byCLI := results.where(func(r result) bool { return r.via == viaCLI })
 		s.record(results)
 		s.judge(results.faster(1.5), byCLI.against(byCLI.peers(), latency, 1.2, "1.2x faster by CLI"))

@@ -43,8 +43,10 @@ func (t *hubTool) openDashboard(ctx context.Context, tabs []int) (d dashboard, e
 	}
 	defer response.Body.Close()
 	var session struct{ Token string }
+	if err := json.NewDecoder(response.Body).Decode(&session); err != nil {
+		return d, err
+	}
 	err = inOrder(
-		func() error { return json.NewDecoder(response.Body).Decode(&session) },
 		func() error { d.conn, err = t.dial(ctx, "/ui/socket", nil); return err },
 		func() error { return d.say(ctx, object{"token": session.Token, "surface": "dashboard"}) },
 		func() error { return d.say(ctx, object{"type": "watch", "sources": tabs}) },

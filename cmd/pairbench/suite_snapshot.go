@@ -13,10 +13,10 @@ func snapshotRows(l *lab) (rows []row) {
 		slow       bool
 		plan       plan
 	}{
-		{"small", smallPage, false, plan{3, 15, 6 * time.Second}},
-		{"medium", mediumPage, false, plan{3, 15, 7 * time.Second}},
-		{"large", largePage, true, plan{3, 9, 7 * time.Second}},
-		{"huge", hugePage, true, plan{2, 5, 10 * time.Second}},
+		{"small", smallPage, false, plan{3, 15, 4 * time.Second}},
+		{"medium", mediumPage, false, plan{3, 15, 4 * time.Second}},
+		{"large", largePage, true, plan{3, 9, 5 * time.Second}},
+		{"huge", hugePage, true, plan{2, 5, 8 * time.Second}},
 	} {
 		for _, kind := range []string{"interactive", "full"} {
 			rows = append(rows, row{page.name + "/" + kind, func(ctx context.Context, s *sheet) error {

@@ -77,7 +77,7 @@ func (w *widePage) time(ctx context.Context, s *sheet, spec *command.Spec, c wid
 	contenders := slices.DeleteFunc(w.lab.field(first.took > slowCommand), func(who contender) bool {
 		return who.tool == floor && c.floor == nil || who.tool != floor && (who.tool != pairhub || agents[who.via] == nil)
 	})
-	s.record(w.lab.race(ctx, contenders, plan{1, 9, 300 * time.Millisecond}, func(ctx context.Context, this *lap) error {
+	s.record(w.lab.race(ctx, contenders, plan{1, 9, 200 * time.Millisecond}, func(ctx context.Context, this *lap) error {
 		if this.tool == floor {
 			return w.floorLap(ctx, this, c)
 		}
