@@ -109,7 +109,7 @@ func (l *lab) frameRate(count int, target float64) func(context.Context, *hubToo
 		if err != nil {
 			return err
 		}
-		frames, err := view.countFrames(ctx, l.window)
+		frames, err := view.countFrames(ctx, count, l.window)
 		if err != nil {
 			return err
 		}
@@ -122,9 +122,16 @@ func (l *lab) frameRate(count int, target float64) func(context.Context, *hubToo
 	}
 }
 
-// countFrames counts, after a warm-up, each tab's frames that differ from the one before.
-func (d dashboard) countFrames(ctx context.Context, window time.Duration) (map[int]int, error) {
+// countFrames counts each tab's frames that differ from the one before, once all have shown one.
+func (d dashboard) countFrames(ctx context.Context, tabs int, window time.Duration) (map[int]int, error) {
 	frames, previous := map[int]int{}, map[int][]byte{}
+	for len(previous) < tabs {
+		tab, picture, err := d.next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		previous[tab] = picture
+	}
 	for from := time.Now().Add(window / 3); ; {
 		tab, picture, err := d.next(ctx)
 		if err != nil || time.Since(from) > window {
