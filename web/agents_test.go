@@ -85,7 +85,7 @@ func TestAllAgentsArePausedAndRevokedAtOnce(t *testing.T) {
 
 	p.press("#wall", "Revoke all")
 	p.press("#confirm", "Revoke all")
-	p.sees("#wall", "Share this browser")
+	p.sees("#wall", "Share a browser")
 	second.Fails(wire.CodeUnauthorized, "tabs")
 }
 

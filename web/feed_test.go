@@ -172,3 +172,22 @@ func TestThePageReconnectsAfterARestartWithNothingMissedOrDoubled(t *testing.T) 
 	p.tells("You made a setup key for codex", "codex connected, with read, write, meta on any site",
 		"codex listed the tabs", "codex read the help", "You sent codex a note", "codex read your notes")
 }
+
+func TestTheFeedSaysWhereACrashMayHaveLostEvents(t *testing.T) {
+	program := hubtest.NewProgram(t, "BROWSE_HEADLESS_SKIP=1")
+	program.Must("--agent", "codex", "tabs")
+	program.Must("restart") // That puts the first events on disk.
+	link, err := program.Root().DashboardURL(t.Context())
+	bt.OK(t, err)
+	p := blankPage(t)
+	p.open(link)
+	p.sees("#rows", "codex listed the tabs")
+	p.seesNo(".gap")
+
+	process, err := os.FindProcess(program.State().PID)
+	bt.OK(t, err)
+	bt.OK(t, process.Kill())
+	p.awaitState("offline")
+	program.Must("--agent", "codex", "inbox")
+	p.sees("#rows", "codex read your notes", "did not stop cleanly", "codex listed the tabs")
+}

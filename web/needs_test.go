@@ -106,7 +106,7 @@ func TestAHeldActionIsShownWithItsTargetAndWaitsForTheVerdict(t *testing.T) {
 
 	held := inBackground(agent, "click", "#submit")
 	p.sees("#needs", "codex asks to submit a form", "the button Sign in")
-	p.until("driver.colour('#needs') === 'fff' && document.querySelector('#needs rect')")
+	p.until("driver.colour('#needs') === 'fff' && document.querySelector('#needs rect').checkVisibility({ opacityProperty: true })")
 	p.press("#needs", "Deny")
 	if err := <-held; !wire.HasCode(err, wire.CodeDenied) {
 		t.Fatalf("a denied click ended with %v", err)

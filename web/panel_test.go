@@ -134,6 +134,13 @@ func TestTheSidePanelWatchesApprovesCopiesAndGivesATab(t *testing.T) {
 
 	p.press("#top", "Activity")
 	p.sees("#rows", "You lent codex your login for shop.localhost")
+	downloads := t.TempDir()
+	bt.OK(t, d.browser.Do(t.Context(), proto.BrowserSetDownloadBehavior{Behavior: "allow", DownloadPath: downloads}, nil))
+	p.press("#activity", "Export")
+	eventually(t, func() string {
+		file, _ := os.ReadFile(filepath.Join(downloads, "pairhub-events.jsonl"))
+		return unless(strings.Contains(string(file), `"logins.lent"`), "the export holds %q", file)
+	})
 	p.press("#top", "Pair")
 	p.press("#pair", "Create")
 	connectBy(t, p.copied("the instructions"))
@@ -198,16 +205,32 @@ func TestTheSidePanelIsAccessible(t *testing.T) {
 
 func TestConnectSaysWhenTheSidePanelCannotBeLoaded(t *testing.T) {
 	bt.VirtualDisplay(t)
-	program := hubtest.NewProgram(t, "DISPLAY="+os.Getenv("DISPLAY"))
-	hubtest.Contains(t, program.Must("connect"), "Side panel: ")
-	awaitStatus(t, program.Root(), "Side panel: ready")
-	if _, err := os.Stat(filepath.Join(program.DataDir(), "extension", "manifest.json")); err != nil {
-		t.Error(err)
-	}
-	program.Must("stop")
-
-	program.Env = append(program.Env, "PAIRHUB_CHROMIUM=chromium-headless-shell")
+	program := hubtest.NewProgram(t, "DISPLAY="+os.Getenv("DISPLAY"), "PAIRHUB_CHROMIUM=chromium-headless-shell")
 	hubtest.Contains(t, program.Must("connect"), "Side panel: could not be loaded", "pairhub dashboard")
 	hubtest.Contains(t, program.Must("status"), "Side panel: could not be loaded")
 	program.Must("goto", hubtest.NewShop(t).URL)
+}
+
+func TestGoingHeadedAndBackKeepsPairingsAndLogins(t *testing.T) {
+	bt.VirtualDisplay(t)
+	program := hubtest.NewProgram(t, "DISPLAY="+os.Getenv("DISPLAY"))
+	shop := hubtest.NewShop(t).URL
+	hubtest.Lacks(t, program.Must("status"), "Side panel")
+	agent := program.Root().PairAt(program.Root().URL, wire.PairRequest{})
+	agent.SignIn(shop, "buyer")
+	program.Root().SignIn(shop, "owner")
+	bothSignedIn := func() {
+		for user, caller := range map[string]*hubtest.Caller{"buyer": agent, "owner": program.Root()} {
+			caller.Must("newtab", shop)
+			hubtest.Contains(t, caller.Must("text"), "Signed in as "+user)
+		}
+	}
+
+	hubtest.Contains(t, program.Run("connect").Stderr, "--force-restart")
+	hubtest.Contains(t, program.Must("connect", "--force-restart"), "Mode: headed", "Side panel: ")
+	awaitStatus(t, program.Root(), "Side panel: ready")
+	bothSignedIn()
+	program.Must("disconnect")
+	hubtest.Contains(t, program.Must("status"), "Mode: launched")
+	bothSignedIn()
 }

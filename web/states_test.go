@@ -71,6 +71,7 @@ func newOffice(t testing.TB, h *hubtest.Hub) office {
 	site := bt.Serve(t, http.FileServer(http.Dir("testdata/sites")))
 	start := func(server, host, path string, request wire.PairRequest) *hubtest.Caller {
 		agent := h.Root.PairAt(server, request)
+		agent.Must("viewport", "1280x720")
 		agent.Must("goto", site.At(host+".localhost")+path)
 		return agent
 	}
@@ -107,7 +108,7 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 	p.awaitState("signed-out")
 	p.review("signed-out")
 	p.open(signInLink(t, h))
-	p.sees("#wall", "Share this browser")
+	p.sees("#wall", "Share a browser")
 	p.review("empty")
 
 	p.press("#top", "Pair")
@@ -132,7 +133,6 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 	p.press(".pending", "Cancel the key")
 	o.work()
 	p.sees("#rows", "is:open")
-	p.photograph("working")
 	bt.OK(t, h.Root.SetPaused(t.Context(), "weekly-report", true))
 	p.sees(card("weekly-report"), "Paused")
 	p.review("wall")
@@ -140,8 +140,12 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 	held := inBackground(o.buyer, "click", "#order")
 	p.sees("#needs", "asks to submit")
 	o.triager.Must("fill", "#filter", "is:open")
+	o.reader.Fails(wire.CodeNotFound, "click", "text=Signatures", "--timeout", "100")
 	p.until("document.querySelector('#needs canvas[data-drawn]')")
-	p.photograph("approval")
+	p.resize(1440, 1036)
+	o.reader.Must("click", "text=Send a test event")
+	p.sees(card("docs-check"), "Working")
+	p.photograph("dashboard")
 	askToPair(t, h.URL, wire.ConnectRequest{Agent: "changelog", Reason: "To read the release page for the notes."})
 	o.triager.Must("handoff", "The site wants a code from your phone.")
 	p.sees("#needs", "asks to pair", "asks for your help")

@@ -12,7 +12,9 @@ import { inPanel, link } from "./session.js";
 link.on("update", (/** @type {{parts: string[] | null, waiting: number}} */ { parts, waiting }) => {
   const focused = document.activeElement;
   const controls = document.querySelector("[data-controls]");
+  const view = document.querySelector(".agents");
   for (const html of parts ?? []) patch(html);
+  if (view && !view.isConnected) document.querySelector(".agents")?.scrollIntoView();
   placeFocus(focused, controls);
   showCountdowns();
   findPictures();
