@@ -101,7 +101,9 @@ func TestNoAgentsCredentialOpensTheUIOrApproves(t *testing.T) {
 		}
 		conn, err := dialUI(t, h.URL, h.URL, token)
 		bt.OK(t, err)
-		_ = wsjson.Write(t.Context(), conn, map[string]any{"type": "act", "id": 1, "action": "approve", "fields": "scopes=read&code=" + waiting.code})
+		_ = wsjson.Write(t.Context(), conn, map[string]any{
+			"type": "act", "id": 1, "action": "approve", "fields": "scopes=read&code=" + waiting.code,
+		})
 		if _, message, err := conn.Read(hubtest.Context(t)); websocket.CloseStatus(err) != 4401 {
 			t.Errorf("the socket gave %q, %v", message, err)
 		}

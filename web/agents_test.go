@@ -45,7 +45,7 @@ func TestACardShowsTheAgentItsLivePictureAndWhatItActsOn(t *testing.T) {
 
 func TestAgentsKeepColoursOfTheirOwn(t *testing.T) {
 	h := hubtest.Start(t)
-	for _, name := range strings.Fields("a b c d e f g h") {
+	for name := range strings.FieldsSeq("a b c d e f g h") {
 		h.Pair(wire.PairRequest{ClientID: name})
 	}
 	p := dashboard(t, h)

@@ -90,7 +90,8 @@ func TestTheFeedIsFilteredAndExported(t *testing.T) {
 	p.tells("first could not click #Nothing")
 
 	dir := t.TempDir()
-	bt.OK(t, p.browser.Do(t.Context(), proto.BrowserSetDownloadBehavior{Behavior: "allow", BrowserContextID: p.context, DownloadPath: dir}, nil))
+	saveThere := proto.BrowserSetDownloadBehavior{Behavior: "allow", BrowserContextID: p.context, DownloadPath: dir}
+	bt.OK(t, p.browser.Do(t.Context(), saveThere, nil))
 	p.press("#activity", "Export")
 	eventually(t, func() string {
 		file, _ := os.ReadFile(filepath.Join(dir, "pairhub-events.jsonl"))
@@ -112,10 +113,10 @@ func record(h *hubtest.Hub, n int) {
 }
 
 // showsDownFrom waits until the newest row is that seq, and checks that none below is missing or doubled.
-func (p *page) showsDownFrom(newest int) []int {
+func (p *page) showsDownFrom(newest int) {
 	p.t.Helper()
 	p.until("driver.seqs()[0] === %d", newest)
-	return p.unbrokenRows()
+	p.unbrokenRows()
 }
 
 func (p *page) unbrokenRows() []int {

@@ -72,7 +72,8 @@ func TestOnlyThePartsThatChangedAreSent(t *testing.T) {
 		t.Errorf("for one card, these were sent: %.40q", parts)
 	}
 	s.Nodes[0].Agents, s.Nodes[0].Draining = 1, true
-	if parts := paint(); len(parts) != 1 || !strings.Contains(parts[0], "1 of 8 agents · 3 tabs") || !strings.Contains(parts[0], "draining") {
+	if parts := paint(); len(parts) != 1 || !strings.Contains(parts[0], "1 of 8 agents · 3 tabs") ||
+		!strings.Contains(parts[0], "draining") {
 		t.Errorf("for a node's load, these were sent: %q", parts)
 	}
 }

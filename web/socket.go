@@ -73,7 +73,7 @@ func (s *server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	greeting, cancel := context.WithTimeout(r.Context(), greetingLimit)
 	defer cancel()
 	var hello request

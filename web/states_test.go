@@ -155,7 +155,7 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 		p.press("#needs", answer)
 		p.until("document.title !== %q || document.querySelector('.stage')", before)
 	}
-	<-held
+	bt.Equal(t, wire.AsError(<-held).Code, wire.CodeDenied)
 	p.sees(".stage", "You have control")
 	p.review("takeover")
 

@@ -15,14 +15,16 @@ import (
 // by the browser's own drawing of the marks, not by the sums under test.
 func (p *page) spot(width, height, x, y int) proto.Point {
 	p.t.Helper()
-	p.until("document.querySelector('[data-controls]')?.previousElementSibling.getAttribute('viewBox') === '0 0 %d %d'", width, height)
-	return eval[proto.Point](p, `new DOMPoint(%d, %d).matrixTransform(document.querySelector(".stage .marks").getScreenCTM()).toJSON()`, x, y)
+	const marks = "document.querySelector('.stage.yours .marks')"
+	p.until("%s.getAttribute('viewBox') === '0 0 %d %d'", marks, width, height)
+	return eval[proto.Point](p, "new DOMPoint(%d, %d).matrixTransform(%s.getScreenCTM()).toJSON()", x, y, marks)
 }
 
 func TestThePersonSignsInForAnAgentThatStaysBlind(t *testing.T) {
 	const secret = "hunter-two"
 	h := hubtest.Start(t)
-	site := bt.Serve(t, bt.Pages{"/": `<style>input { position: fixed; left: 100px; width: 300px; height: 40px }</style>
+	site := bt.Serve(t, bt.Pages{"/": `
+		<style>input { position: fixed; left: 100px; width: 300px; height: 40px }</style>
 		<input id="user" aria-label="User" style="top: 100px"><input id="pin" aria-label="PIN" type="password" style="top: 200px">
 		<script>onkeydown = (e) => { if (e.key === "Enter") document.title = user.value + " " + (pin.value === "` + secret + `") }</script>`})
 	agent := h.Pair(wire.PairRequest{ClientID: "codex"})
