@@ -226,9 +226,7 @@ func TestGoingHeadedAndBackKeepsPairingsAndLogins(t *testing.T) {
 		}
 	}
 
-	refusal := program.Run("connect")
-	t.Logf("%+v", refusal)
-	hubtest.Contains(t, refusal.Stderr, "--force-restart")
+	hubtest.Contains(t, program.Run("connect").Stderr, "--force-restart")
 	hubtest.Contains(t, program.Must("connect", "--force-restart"), "Mode: headed", "Side panel: ")
 	awaitStatus(t, program.Root(), "Side panel: ready")
 	bothSignedIn()

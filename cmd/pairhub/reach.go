@@ -54,7 +54,7 @@ func (c *cli) operator(ctx context.Context, start bool) (*client.Client, error) 
 	if start {
 		state, err = c.ensureDaemon(ctx)
 	}
-	if state == nil {
+	if state == nil || err != nil {
 		return nil, err
 	}
 	return client.Local(state), nil
