@@ -65,6 +65,10 @@ func (p *Page) fill(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 	default:
 		err = fillEditor(ctx, w, &into)
 	}
+	if err == nil && into.Matches && (into.Method == "editor" || into.Method == "part") {
+		// Editors indent and close brackets by themselves, so a caller has reason to wonder.
+		return a.end("Filled "+selector+" (read back from the editor: it matches)", nil)
+	}
 	if err != nil || into.Matches {
 		return a.end("Filled "+selector, unlessReaction(err))
 	}

@@ -1,8 +1,10 @@
 package page
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -10,14 +12,18 @@ const (
 	recordLines = 40
 	// With no such record, the controls among this many neighbours are shown.
 	neighbourLines = 4
+	// A line of more bytes than excerptFrom keeps its ends and its first matches,
+	// with excerptMargin bytes around each.
+	excerptFrom    = 300
+	excerptMargin  = 60
+	excerptMatches = 3
 )
 
 // findLines keeps the lines that hold text, in any letter case, with what it
 // takes to act on them: the lines that they are inside, and the rest of their
 // row or the controls beside them. With onlyControls, other context is dropped.
 func findLines(lines []line, text string, onlyControls bool) []line {
-	plain := strings.ToLower(strings.Join(strings.Fields(text), " "))
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(plain)
+	plain, quoted := spellings(text)
 	keep := make([]bool, len(lines))
 	show := func(from, to int) {
 		for i := from; i < to; i++ {
@@ -93,4 +99,43 @@ func keepControlsFrom(lines []line, start, depth int, keep []bool) {
 	for i := start; i < end && end > first; i++ {
 		keep[i] = true
 	}
+}
+
+// spellings returns text in lower case, as a line's value and as its name would hold it.
+func spellings(text string) (plain, quoted string) {
+	plain = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	return plain, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(plain)
+}
+
+// excerpts shortens the long lines among those that findLines kept.
+func excerpts(lines []line, text string) []line {
+	plain, quoted := spellings(text)
+	wanted, err := regexp.Compile("(?i)" + regexp.QuoteMeta(plain) + "|" + regexp.QuoteMeta(quoted))
+	for i, l := range lines {
+		if err == nil && len(l.text) > excerptFrom {
+			lines[i].text = excerpt(l.text, wanted.FindAllStringIndex(l.text, excerptMatches))
+		}
+	}
+	return lines
+}
+
+func excerpt(text string, matches [][]int) string {
+	boundary := func(at int) int {
+		at = max(0, min(at, len(text)))
+		for at < len(text) && !utf8.RuneStart(text[at]) {
+			at++
+		}
+		return at
+	}
+	var short strings.Builder
+	done := 0
+	for _, span := range slices.Concat([][]int{{0, 0}}, matches, [][]int{{len(text), len(text)}}) {
+		from, to := max(done, boundary(span[0]-excerptMargin)), boundary(span[1]+excerptMargin)
+		if from > done {
+			short.WriteString("…")
+		}
+		short.WriteString(text[from:to])
+		done = to
+	}
+	return short.String()
 }

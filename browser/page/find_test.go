@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pairhub/browser/browsertest"
 	"pairhub/hub/wire"
@@ -54,4 +55,15 @@ func TestALongListOfOptionsIsFoldedUntilAskedFor(t *testing.T) {
 	holdsNone(t, short, "Zambia")
 	holdsAll(t, tab.Read("snapshot", "--all"), "Zambia")
 	sameLines(t, tab.Read("snapshot", "--find", "zambia"), "@e [combobox] \"Land\": Here\n  @e [option] \"Zambia\"")
+}
+
+func TestFindGivesAnExcerptOfALongLine(t *testing.T) {
+	filler := strings.Repeat("é words ", 200)
+	tab := browsertest.Show(t, "<div>Start "+filler+"the Needle here "+filler+"end</div>")
+	found := tab.Read("snapshot", "--find", "needle")
+	holdsAll(t, found, "[text]: Start ", "…", "words the Needle here é", "words end")
+	if len(found) > 300 || !utf8.ValidString(found) {
+		t.Errorf("got %q", found)
+	}
+	holdsAll(t, tab.Read("snapshot", "--find", "needle", "--all"), filler)
 }

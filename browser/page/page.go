@@ -54,10 +54,20 @@ type Handler func(p *Page, ctx context.Context, job wire.Job) (wire.Outcome, err
 
 // HandlerFor returns the handler of a command, or nil if it is not this package's.
 func HandlerFor(command string) Handler {
-	if handler := actions[command]; handler != nil {
-		return handler
+	handler := actions[command]
+	if handler == nil {
+		handler = readers[command]
 	}
-	return readers[command]
+	if handler == nil {
+		return nil
+	}
+	return func(p *Page, ctx context.Context, job wire.Job) (wire.Outcome, error) {
+		outcome, err := handler(p, ctx, job)
+		if wire.HasCode(err, wire.CodeNotFound) {
+			err = p.pointIntoFrames(ctx, job.Args.Text("selector"), err)
+		}
+		return outcome, err
+	}
 }
 
 // Attach starts following a tab. It waits for nothing, so an event handler may

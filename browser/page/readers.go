@@ -71,20 +71,28 @@ func switchesOn(args wire.Args, names ...string) []string {
 	return on
 }
 
+// exactMark stands on both ends of each preformatted line. script/preformatted.js writes it.
+const exactMark = "\x00"
+
 func (p *Page) text(ctx context.Context, job wire.Job) (wire.Outcome, error) {
-	var text string
-	if err := p.read(ctx, "readText", &text, job.Args.Text("selector")); err != nil {
+	var texts []string
+	if err := p.read(ctx, "readText", &texts, job.Args.Text("selector")); err != nil {
 		return wire.Outcome{}, err
 	}
+	text := strings.Join(texts, "\n")
 	var trimmed strings.Builder
 	trimmed.Grow(len(text))
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" {
-			trimmed.WriteString(line)
+			trimmed.WriteString(strings.ReplaceAll(line, exactMark, ""))
 			trimmed.WriteByte('\n')
 		}
 	}
-	return contentOr(strings.TrimSuffix(trimmed.String(), "\n"), "(no visible text)"), nil
+	outcome := contentOr(strings.TrimSuffix(trimmed.String(), "\n"), "(no visible text)")
+	if len(texts) > 1 {
+		outcome.Footer = fmt.Sprintf("(%d elements matched)", len(texts))
+	}
+	return outcome, nil
 }
 
 func (p *Page) links(ctx context.Context, _ wire.Job) (wire.Outcome, error) {

@@ -15,6 +15,8 @@ type scrolling struct {
 	// PaneRef is the element that scrolled, unless it was the page.
 	PaneRef  int
 	FrameRef int
+	// Wheeled says that a script took the wheel, and nothing was measured.
+	Wheeled bool
 }
 
 // elementTime is how long a command without --timeout waits for its element.
@@ -38,7 +40,7 @@ func (p *Page) scroll(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 	direction = cmp.Or(direction, "bottom")
 
 	var last scrolling
-	moved := 0
+	moved, wheeled := 0, false
 	for range max(1, job.Args.Int("times")) {
 		last = scrolling{}
 		w, err := a.prepare(ctx, selector, "scrollBy", &last, direction, amount)
@@ -54,11 +56,13 @@ func (p *Page) scroll(ctx context.Context, job wire.Job) (wire.Outcome, error) {
 		if err != nil {
 			return a.end("", err)
 		}
-		moved += last.Moved
+		moved, wheeled = moved+last.Moved, wheeled || last.Wheeled
 	}
 
 	text := fmt.Sprintf("Scrolled %s %dpx", direction, moved)
 	switch {
+	case wheeled:
+		return a.end("Turned the wheel ("+direction+"). The page scrolls this pane itself: take a snapshot to see how far", nil)
 	case last.Room == 0 && moved == 0:
 		return a.end("Nothing moved: there is nothing to scroll that way", nil)
 	case job.Args.Has("times"):

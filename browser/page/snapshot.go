@@ -148,7 +148,10 @@ func chooseLines(lines []line, args wire.Args) []line {
 		lines = keepLines(lines, func(l line) bool { return l.depth <= deepest })
 	}
 	if args.Has("find") {
-		return findLines(lines, args.Text("find"), args.Has("interactive"))
+		if lines = findLines(lines, args.Text("find"), args.Has("interactive")); args.Has("all") {
+			return lines
+		}
+		return excerpts(lines, args.Text("find"))
 	}
 	if !args.Has("all") {
 		lines = foldOptions(lines)

@@ -64,3 +64,30 @@ func (p *Page) frameLike(ctx context.Context, name, part string) (*frame, error)
 	return nil, wire.Fail(wire.CodeNotFound, "Frame not found", "Take a snapshot, and give the frame's ref.").
 		Quoting(strings.Join(others[:min(len(others), 20)], "\n"))
 }
+
+// pointIntoFrames adds to a failure the refs of what a selector matches in child
+// frames alone. They are not used unasked: a frame may be another site's, and
+// must not get the click or the text that was meant for a page that is slow to draw.
+func (p *Page) pointIntoFrames(ctx context.Context, selector string, err error) error {
+	failure := *wire.AsError(err)
+	if _, isRef := leadingRef(selector); isRef || selector == "" || failure.Quote != "" {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, framePatience)
+	defer cancel()
+	selected := p.current()
+	var matches string
+	var holder *frame
+	found, _ := selected.walk(ctx, func(f *frame, isVisible bool) (bool, error) {
+		if holder = f; !isVisible {
+			return false, nil
+		}
+		err := f.call(ctx, "describeMatches", &matches, selector)
+		return matches != "", err
+	})
+	if !found || holder == selected {
+		return err
+	}
+	failure.Hint = "It matches inside a frame, where selectors do not look. Use one of these refs."
+	return failure.Quoting(matches)
+}

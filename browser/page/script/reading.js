@@ -13,12 +13,19 @@ function scopeOf(selector) {
   return selector ? findOne(selector) : (document.body ?? document.documentElement);
 }
 
-/** @param {string} selector */
+/** The text of each match that is not inside another. @param {string} selector */
 function readText(selector) {
-  const scope = scopeOf(selector);
+  if (!selector) return [shownTextOf(scopeOf(""))];
+  const matches = new Set(findSome(selector));
+  const isOutermost = (/** @type {Element} */ match) => !lineageOf(flatParentOf(match)).some((at) => matches.has(at));
+  return [...matches].filter(isOutermost).map(shownTextOf);
+}
+
+/** @param {Element | null} scope */
+function shownTextOf(scope) {
   if (!scope || !isDrawn(scope)) return "";
   if (scope instanceof HTMLInputElement || scope instanceof HTMLTextAreaElement) {
-    return isSecret(scope) && scope.value ? REDACTED : scope.value;
+    return isSecret(scope) && scope.value ? REDACTED : keptExact(scope.value);
   }
   if (defersLayout) return flatTextOf(scope, () => true);
   const around = elementsAroundShadows(scope);
@@ -78,7 +85,7 @@ function flatTextOf(scope, isOpened) {
     const isInline = /^(inline|contents)/.test(style.display) && dom.localName !== "br";
     const gap = isInline ? "" : style.display === "table-cell" ? "\t" : "\n";
     if (next instanceof HTMLElement && !isOpened(next) && style.display !== "contents") {
-      add(gap + /** @type {HTMLElement} */ (dom).innerText + (gap === "\t" ? "" : gap));
+      add(gap + innerTextOf(next, style) + (gap === "\t" ? "" : gap));
       continue;
     }
     add(gap);
@@ -87,7 +94,8 @@ function flatTextOf(scope, isOpened) {
     for (const child of flatChildrenOf(next).reverse()) {
       if (child instanceof Element) pending.push(child);
       else if (child instanceof Text && style.visibility === "visible") {
-        pending.push(style.whiteSpaceCollapse === "collapse" ? child.data.replace(/\s+/g, " ") : child.data);
+        if (keepsSpaces(style)) pending.push(keptExact(child.data));
+        else pending.push(style.whiteSpaceCollapse === "collapse" ? child.data.replace(/\s+/g, " ") : child.data);
       }
     }
   }

@@ -40,18 +40,51 @@ function scrollerFor(element, axis) {
   return page && scrolls(page, axis) ? page : scrollerInside(document, axis);
 }
 
+const FARTHEST_WHEEL = 10_000_000;
+
+/**
+ * Offers the wheel to a pane that moves its content by script, as editors, grids and maps do.
+ * @param {Element | null} pane @param {Axis} axis @param {number} sign @param {number} amount
+ */
+function takesWheel(pane, axis, sign, amount) {
+  const point = pane ? centreOf(pane) : { x: innerWidth / 2, y: innerHeight / 2 };
+  const hit = elementAt(point);
+  const target = !pane || isWithin(hit, pane) ? hit : pane;
+  const { width, height } = pane
+    ? unclobbered(pane).getBoundingClientRect()
+    : { width: innerWidth, height: innerHeight };
+  const delta = sign * (amount || (axis === "y" ? height : width));
+  const wheel = new WheelEvent("wheel", {
+    [axis === "y" ? "deltaY" : "deltaX"]: delta,
+    // Older code reads this measure, which runs the other way.
+    [axis === "y" ? "wheelDeltaY" : "wheelDeltaX"]: -delta,
+    clientX: point.x,
+    clientY: point.y,
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+  });
+  return !!target && !unclobbered(target).dispatchEvent(wheel);
+}
+
 /** With no amount it goes one screen. @param {string} selector @param {string} direction @param {number} amount */
 api.scrollBy = async (selector, direction, amount) => {
   const element = selector ? findOne(selector) : null;
   if (element && isFrameElement(element)) return { frameRef: refOf(element) };
   const axis = direction === "left" || direction === "right" ? "x" : "y";
   const scroller = scrollerFor(element, axis);
+  const sign = ["up", "left", "top"].includes(direction) ? -1 : 1;
+  const isToEnd = direction === "top" || direction === "bottom";
+  const isNative = scroller && (!element || isWithin(scroller, element));
+  if (!isNative && takesWheel(element, axis, sign, isToEnd ? FARTHEST_WHEEL : amount)) {
+    await nextFrame();
+    return { wheeled: true };
+  }
   if (!scroller) return {};
   const dom = unclobbered(scroller);
   const position = () => (axis === "y" ? dom.scrollTop : dom.scrollLeft);
   const screen = axis === "y" ? dom.clientHeight : dom.clientWidth;
-  const distance = direction === "top" || direction === "bottom" ? dom.scrollHeight : amount || screen;
-  const sign = ["up", "left", "top"].includes(direction) ? -1 : 1;
+  const distance = isToEnd ? dom.scrollHeight : amount || screen;
   const before = position();
   dom.scrollBy({ [axis === "y" ? "top" : "left"]: sign * distance, behavior: "instant" });
   const moved = Math.round(Math.abs(position() - before));

@@ -33,25 +33,24 @@ function findAll(selector) {
   return /** @type {Element[]} */ (found);
 }
 
-/** The one match, or the one visible match among several. @param {string} selector @returns {Element} */
-function findOne(selector) {
+/** The visible matches, or else the hidden ones. None is a failure. @param {string} selector @returns {Element[]} */
+function findSome(selector) {
   // An id that the document itself has once needs no search for shadow roots.
   const byID = /^#[a-z_][\w-]*$/i.test(selector) ? document.querySelectorAll(selector) : [];
-  if (byID.length === 1 && isVisible(byID[0])) return byID[0];
+  if (byID.length === 1 && isVisible(byID[0])) return [byID[0]];
 
   const all = findAll(selector);
-  if (all.length === 1) return all[0];
-  if (all.length === 0) {
-    const inFrames = document.querySelector("iframe") ? " Inside a frame, use a ref or run 'frame' first." : "";
-    throw new Failure(
-      "not_found",
-      `Element not found: ${selector}`,
-      `Run 'snapshot -i' to see what is there.${inFrames}`,
-    );
-  }
+  if (all.length === 1) return all;
+  if (all.length === 0)
+    throw new Failure("not_found", `Element not found: ${selector}`, "Run 'snapshot -i' to see what is there.");
   const visible = all.filter((element) => isVisible(element));
-  if (visible.length === 1) return visible[0];
-  const candidates = visible.length ? visible : all;
+  return visible.length ? visible : all;
+}
+
+/** The one match, or the one visible match among several. @param {string} selector @returns {Element} */
+function findOne(selector) {
+  const candidates = findSome(selector);
+  if (candidates.length === 1) return candidates[0];
   throw new Failure(
     "ambiguous",
     `Selector matched multiple elements (${candidates.length}): ${selector}`,
@@ -252,3 +251,10 @@ function findByXPath(scope, path) {
 }
 
 api.findRef = (/** @type {string} */ selector) => refOf(findOne(selector));
+
+api.describeMatches = (/** @type {string} */ selector) =>
+  listSome(
+    findAll(selector).filter((element) => isVisible(element)),
+    CANDIDATES_SHOWN,
+    (element) => describe(element),
+  );

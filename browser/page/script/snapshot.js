@@ -59,6 +59,11 @@ function printChildren(parent, first, depth, options, lines) {
  * @param {string[]} lines
  */
 function printItem(item, depth, level, options, lines) {
+  const wrapped = item.clickable ? wrappedDropdownOf(item) : null;
+  if (wrapped) {
+    printItem(wrapped, depth, level, options, lines);
+    return;
+  }
   const { role, children } = item;
   const isControl = isInteractiveRole(role);
   let { name, value } = item;
@@ -89,6 +94,20 @@ function printItem(item, depth, level, options, lines) {
   if (children.length > first) {
     printChildren(item, first, item.clickable && !options.full ? depth : depth + 1, options, lines);
   }
+}
+
+/**
+ * A clickable box around a combobox and the text that stands in it is one dropdown.
+ * @param {Item} box
+ * @returns {Item | null} the combobox, with that text as its value
+ */
+function wrappedDropdownOf({ role, name, children }) {
+  const items = children.filter((child) => typeof child !== "string").filter((child) => child.role !== "img");
+  if (role || name || items.length !== 1 || items[0].role !== "combobox") return null;
+  const [field] = items;
+  const shown = children.filter((child) => typeof child === "string").join(" ");
+  if (field.element instanceof HTMLSelectElement || (field.value && field.value !== shown)) return null;
+  return { ...field, value: shown === field.name ? "" : shown };
 }
 
 /**

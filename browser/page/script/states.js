@@ -60,7 +60,7 @@ const ICON_CLASS =
  * @param {Item} item
  * @returns {string} such as ` [icon="trash"]`, or ""
  */
-function hintFor({ element, role }) {
+function hintFor({ element, role, value }) {
   const dom = unclobbered(element);
   const isField = dom.matches("input") || (isInteractiveRole(role) && !isNamedByContent(role));
   const parts = isField ? [dom] : [dom, ...Iterator.from(dom.querySelectorAll("*")).take(8).map(unclobbered)];
@@ -77,7 +77,7 @@ function hintFor({ element, role }) {
     // A query may hold a credential.
     ["href", () => (element instanceof HTMLAnchorElement && /^https?:/.test(element.href) ? pathOf(element) : "")],
     ["id", () => dom.getAttribute("data-testid") || dom.getAttribute("id")],
-    ["class", () => dom.getAttribute("class")],
+    ["class", () => (value ? "" : dom.getAttribute("class"))],
   ];
   for (const [kind, read] of sources) {
     const hint = squeezed(read() ?? "");
