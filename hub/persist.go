@@ -51,8 +51,10 @@ type savedTab struct {
 
 // saver schedules a member's saves.
 type saver struct {
-	timer     *time.Timer // guarded by Hub.mu, as are due and last
+	timer     *time.Timer // guarded by Hub.mu, as are the next four
 	due, last time.Time
+	// A save that comes due while one is busy waits for it, so that a slow browser builds no queue.
+	busy, again bool
 
 	writing sync.Mutex
 	written session
@@ -78,10 +80,20 @@ func (h *Hub) saveSoon(m *member, delay time.Duration) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		s.timer, s.last = nil, time.Now()
-		if m.life.Err() == nil {
-			h.spawn(func() { warn("save "+m.name+"'s logins and tabs", h.save(m)) })
+		if s.again = s.busy; !s.busy && m.life.Err() == nil {
+			s.busy = true
+			h.spawn(func() { h.saveWhenDue(m) })
 		}
 	})
+}
+
+func (h *Hub) saveWhenDue(m *member) {
+	warn("save "+m.name+"'s logins and tabs", h.save(m))
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if m.saver.busy = false; m.saver.again {
+		h.saveSoon(m, promptly)
+	}
 }
 
 // save writes the member's session if it has changed.

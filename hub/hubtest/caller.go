@@ -21,7 +21,7 @@ type Caller struct {
 // NewCaller wraps a client.
 func NewCaller(t testing.TB, hub *client.Client) *Caller { return &Caller{Client: hub, t: t} }
 
-// PairAt, for the operator, makes a key and trades it at the listener with that URL.
+// PairAt has the operator make a key, and trades it at the listener with that URL.
 func (c *Caller) PairAt(url string, request wire.PairRequest) *Caller {
 	c.t.Helper()
 	if request.RateLimit == nil {

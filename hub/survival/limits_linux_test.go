@@ -244,6 +244,27 @@ func testAgents(t *testing.T, root *hubtest.Caller) {
 	wantCode(t, err, wire.CodeLimit, "200")
 }
 
+func TestSavesDoNotPileUpBehindASlowBrowser(t *testing.T) {
+	t.Parallel()
+	_, root := startWithBrowser(t)
+	browser := root.BrowserPID()
+	if browser == 0 {
+		t.Fatal("status names no browser")
+	}
+	check(t, unix.Kill(browser, unix.SIGSTOP))
+	defer func() { check(t, unix.Kill(browser, unix.SIGCONT)) }()
+	before, after := root.Metrics()["go_goroutines"], 0.0
+	// Each of these makes a save due, and one can start each second.
+	for range 8 {
+		root.Must("tab", "1")
+		time.Sleep(time.Second)
+		after = root.Metrics()["go_goroutines"]
+	}
+	if after > before+3 {
+		t.Errorf("goroutines went from %v to %v", before, after)
+	}
+}
+
 func TestAFullDiskGrantsNothingLosesNothingAndHeals(t *testing.T) {
 	t.Parallel()
 	p, root := startWithBrowser(t)
