@@ -50,7 +50,7 @@ func (c *capture) enableNetwork() chromium.Request {
 	if c.filter != nil {
 		total, each = maxCapturedBytes, maxBodyBytes
 	}
-	return proto.NetworkEnable{MaxTotalBufferSize: &total, MaxResourceBufferSize: &each, MaxPostDataSize: new(1)}
+	return proto.NetworkEnable{MaxTotalBufferSize: &total, MaxResourceBufferSize: &each, MaxPostDataSize: new(comparedBodyBytes)}
 }
 
 func (c *capture) keep(entry captured) {

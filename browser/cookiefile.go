@@ -46,7 +46,7 @@ func readCookieFile(file wire.File, pageHost string) (logins wire.Logins, err er
 		return logins, wire.Fail(wire.CodeTooLarge, showName(file.Name)+" is larger than 16 MB", "Export fewer sites.")
 	}
 	var state storageState
-	switch text := strings.TrimSpace(decodeText(file.Data)); {
+	switch text := strings.TrimSpace(command.DecodeText(file.Data)); {
 	case strings.HasPrefix(text, "["):
 		err = decodeJSONFile(file, &state.Cookies)
 	case strings.HasPrefix(text, "{"):
@@ -148,7 +148,7 @@ func hasExpired(cookie wire.Cookie) bool {
 
 func readCookiesTxt(file wire.File) (cookies []wire.Cookie, err error) {
 	const httpOnlyMark = "#httponly_"
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decodeText(file.Data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(command.DecodeText(file.Data))
 	number := 0
 	for line := range strings.SplitSeq(text, "\n") {
 		number++

@@ -155,7 +155,7 @@ func (t *turn) listCookies(ctx context.Context) (wire.Outcome, error) {
 		cookie := &cookies[i]
 		cookie.SameSite = cmp.Or(cookie.SameSite, "Lax")
 		if cookie.HTTPOnly || wire.IsSecretName(cookie.Name) || looksSecret(cookie.Value) {
-			cookie.Value = redactedLength(cookie.Value)
+			cookie.Value = wire.RedactedLength(cookie.Value)
 		}
 	}
 	return wire.Outcome{Content: indentedJSON(cookies)}, nil

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
@@ -17,8 +18,10 @@ const errorAborted = "net::ERR_ABORTED"
 
 // navigation is one attempt to show something in the top frame.
 type navigation struct {
-	loader       string
-	url          string // follows redirects
+	loader string
+	url    string // follows redirects
+	// kind is Chromium's navigationType.
+	kind         string
 	sameDocument bool
 	// requested says that it is sure to end in a commit or a failure.
 	requested bool
@@ -37,6 +40,8 @@ type loading struct {
 	// to have begun, whatever came of it.
 	document, next, latest *navigation
 	expected               *expectation
+	// begun holds the last few to have begun, since one can overtake another.
+	begun []*navigation
 	// opening is the address of a window that the page is about to open.
 	opening string
 	// frames holds the origin of each frame whose storage is not partitioned, and
@@ -89,6 +94,7 @@ func (t *tab) followNavigation() {
 	}
 	onTop("Page.frameStartedNavigating", func(event *frameEvent) {
 		t.beginNavigation(event.LoaderID, event.URL)
+		t.latest.kind = event.NavigationType
 		t.latest.sameDocument = event.NavigationType == "sameDocument" || event.NavigationType == "historySameDocument"
 	})
 	onTop("Page.navigatedWithinDocument", func(event *frameEvent) {
@@ -167,7 +173,9 @@ func (t *tab) expectNavigation(address string) {
 
 func (t *tab) beginNavigation(loader, address string) {
 	if t.next == nil || t.next.loader != loader {
+		const kept = 16
 		t.next = &navigation{loader: loader}
+		t.begun = append(t.begun[max(0, len(t.begun)+1-kept):], t.next)
 	}
 	t.next.url = address
 	t.latest, t.expected = t.next, nil
@@ -178,6 +186,11 @@ func (t *tab) abandonNavigation() { t.expected, t.next = nil, nil }
 // navigationOf returns the navigation that a request belongs to, or nil.
 func (t *tab) navigationOf(requestID string) *navigation {
 	for _, n := range [...]*navigation{t.latest, t.document} {
+		if n.loader == requestID {
+			return n
+		}
+	}
+	for _, n := range slices.Backward(t.begun) {
 		if n.loader == requestID {
 			return n
 		}
@@ -197,8 +210,12 @@ func (t *tab) failNavigation(n *navigation, failure string) {
 
 func (t *tab) commit(event *navigatedEvent) {
 	frame := event.Frame
-	n := t.latest
-	if n.loader != frame.LoaderID {
+	n := t.navigationOf(frame.LoaderID)
+	if event.Type == "BackForwardCacheRestore" && n != t.latest {
+		// The document comes back under the loader that it first had.
+		t.latest.committedAt, n = time.Now(), nil
+	}
+	if n == nil {
 		n = &navigation{loader: frame.LoaderID}
 	}
 	if t.next == nil || t.next == n {
@@ -221,5 +238,6 @@ func (t *tab) commit(event *navigatedEvent) {
 	}
 	clear(t.loadingFrames)
 	t.dropRequests(func(r *request) bool { return r.loader != n.loader })
+	t.sends.prompted, t.sends.unprompted, t.sends.stage, t.sends.repliedAt = nil, nil, stageIdle, time.Time{}
 	t.notify(wire.Notice{Type: wire.TabNavigated, URL: t.url})
 }

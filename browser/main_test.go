@@ -2,6 +2,7 @@ package browser_test
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"testing"
 	"time"
@@ -28,7 +29,10 @@ func contract(t *testing.T, options browser.Options) {
 	})
 }
 
-func never(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+func never(_ http.ResponseWriter, r *http.Request) {
+	_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the browser has gone.
+	<-r.Context().Done()
+}
 
 // slowly stands for a server that takes its time, which a reply has to wait for.
 func slowly(handler http.Handler) http.HandlerFunc {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,12 +47,57 @@ func (t *turn) open(ctx context.Context, address string) error {
 	return err
 }
 
+var errOvertaken = wire.Fail(wire.CodeNavigation, "The page cancelled the navigation with one of its own",
+	"Run `url` to see where the tab is, and try again.")
+
 // navigate sends a request that moves the tab, and waits until it has arrived.
+// It insists if the page that is being left gets in the way.
 func (t *turn) navigate(ctx context.Context, request chromium.Request) error {
+	const attempts = 3
 	limited, cancel := context.WithTimeoutCause(ctx, navigationLimit, errNavigationTimeout)
 	defer cancel()
+	err := t.navigateOnce(ctx, limited, request)
+	if _, isReload := request.(proto.PageReload); isReload {
+		return err // The page that was to be loaded again has gone.
+	}
+	for attempt := 1; attempt < attempts && errors.Is(err, errOvertaken); attempt++ {
+		err = t.navigateOnce(ctx, limited, request)
+		if _, refused := errors.AsType[*chromium.Error](err); refused {
+			return errOvertaken // It took the history entry with it.
+		}
+	}
+	return err
+}
+
+// wasOvertaken reports whether a navigation of the page's took the place of the
+// one that request began. earlier are those from before the request.
+func (t *turn) wasOvertaken(request chromium.Request, loader string, earlier []*navigation) bool {
+	var ours *navigation
+	for _, n := range t.begun {
+		isOurs := n.loader == loader
+		switch request.(type) {
+		case proto.PageReload:
+			isOurs = strings.HasPrefix(n.kind, "reload")
+		case proto.PageNavigateToHistoryEntry:
+			isOurs = strings.HasPrefix(n.kind, "history") || strings.HasPrefix(n.kind, "restore")
+		}
+		if !isOurs || slices.Contains(earlier, n) {
+			continue
+		}
+		if ours = n; n.sameDocument || !n.committedAt.IsZero() {
+			return false
+		}
+	}
+	if ours == nil { // It was cancelled before it began, or stays within the document.
+		return loader != "" && t.latest != t.before && t.latest.loader != loader && t.document.loader != loader
+	}
+	return ours != t.latest
+}
+
+func (t *turn) navigateOnce(ctx, limited context.Context, request chromium.Request) error {
+	var earlier []*navigation
 	t.update(func() {
-		t.before = t.latest
+		t.before, earlier = t.latest, t.begun
 		t.expectNavigation("")
 	})
 	var reply struct {
@@ -68,6 +114,10 @@ func (t *turn) navigate(ctx context.Context, request chromium.Request) error {
 	})
 	if err == nil {
 		err = t.arrive(limited)
+		if (err == nil || wire.HasCode(err, wire.CodeNavigation)) && !reply.IsDownload &&
+			locked(t.browser, func() bool { return t.wasOvertaken(request, reply.LoaderID, earlier) }) {
+			return errOvertaken
+		}
 	} else if !wire.HasCode(err, wire.CodeDialogOpen) {
 		t.stopNavigation()
 	}
@@ -118,12 +168,11 @@ func (t *tab) stopNavigation() {
 	})
 }
 
-// explainAbort tells a download, or a page that sent the tab elsewhere, from a
-// navigation that came to nothing.
+// explainAbort tells a download from a navigation that came to nothing.
 func (t *turn) explainAbort(ctx context.Context) error {
 	t.awaitDownloads(ctx, downloadLimit)
 	return locked(t.browser, func() error {
-		if len(t.downloads) > 0 || t.latest == t.document && t.latest != t.before {
+		if len(t.downloads) > 0 {
 			return nil
 		}
 		cause := "the navigation was cancelled"
@@ -211,7 +260,7 @@ func (t *turn) loadHTML(ctx context.Context) (wire.Outcome, error) {
 		return wire.Outcome{}, wire.Usage("load-html takes one file", "Name an HTML file, or a JSON file after --from-file.")
 	}
 	file := t.job.Files[0]
-	content := struct{ HTML, WaitUntil string }{HTML: decodeText(file.Data)}
+	content := struct{ HTML, WaitUntil string }{HTML: command.DecodeText(file.Data)}
 	if args.Has("from-file") {
 		content.HTML = ""
 		if err := decodeJSONFile(file, &content); err != nil {

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 // maxInFlight bounds the unfinished requests that a tab follows.
 const maxInFlight = 10_000
 
+// abandoned is the failure of a request whose document has gone.
+const abandoned = "abandoned"
+
 // request is one entry of a tab's network log.
 type request struct {
 	session           *chromium.Session
@@ -22,6 +26,9 @@ type request struct {
 	loader            string
 	method, url, kind string
 	began             time.Time
+	// body is a hash of what a script sent, and prompted says that an action made it do so.
+	body                  uint32
+	bodyUnknown, prompted bool
 
 	over    bool
 	status  int
@@ -36,6 +43,7 @@ type request struct {
 type traffic struct {
 	inFlight    map[string]*request
 	lastTraffic time.Time
+	sends       sends
 }
 
 type response struct {
@@ -47,9 +55,13 @@ type response struct {
 type networkEvent struct {
 	RequestID, LoaderID, Type, ErrorText string
 	FrameID                              proto.PageFrameID
-	Request                              struct{ Method, URL string }
-	Response, RedirectResponse           *response
-	EncodedDataLength                    float64
+	Request                              struct {
+		Method, URL, PostData string
+		HasPostData           bool
+	}
+	DocumentURL                string
+	Response, RedirectResponse *response
+	EncodedDataLength          float64
 }
 
 func (t *tab) followNetwork(session *chromium.Session) {
@@ -87,7 +99,8 @@ func (t *tab) onRequest(session *chromium.Session, event *networkEvent) {
 		t.beginNavigation(id, address)
 		t.next.requested = true
 	}
-	if previous := t.inFlight[id]; previous != nil && event.RedirectResponse != nil {
+	previous := t.inFlight[id]
+	if previous != nil && event.RedirectResponse != nil {
 		previous.status = event.RedirectResponse.Status
 		t.finishRequest(id, "")
 	}
@@ -102,6 +115,9 @@ func (t *tab) onRequest(session *chromium.Session, event *networkEvent) {
 	t.inFlight[id] = r
 	t.logs.network.add(r)
 	if r.kind == "XHR" || r.kind == "Fetch" {
+		r.body = crc32.ChecksumIEEE([]byte(event.Request.PostData))
+		r.bodyUnknown = event.Request.HasPostData && event.Request.PostData == ""
+		t.sortFetch(r, previous, event.DocumentURL)
 		for turn := range t.turns {
 			turn.noteFetch(r)
 		}
@@ -124,7 +140,7 @@ func (t *tab) finishRequest(id, failure string) {
 func (t *tab) dropRequests(gone func(*request) bool) {
 	for id, r := range t.inFlight {
 		if gone(r) {
-			t.finishRequest(id, "abandoned")
+			t.finishRequest(id, abandoned)
 		}
 	}
 }

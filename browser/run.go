@@ -30,6 +30,8 @@ type turn struct {
 	downloadExpected bool
 	// keepsDownload takes the first download for the reply, in place of a notice.
 	keepsDownload bool
+	// remark is a last line for the reply.
+	remark string
 }
 
 // need says what state a tab has to be in for a command.
@@ -120,8 +122,14 @@ func (t *tab) run(caller context.Context, job wire.Job, h handler) (wire.Outcome
 			return wire.Outcome{}, err
 		}
 	}
+	if h.needs != anyState && job.Command != "wait" {
+		turn.awaitLateSends(ctx)
+	}
 	if h.needs == livePage && job.Command != "wait" {
 		t.letDocumentArrive(ctx)
+	}
+	if maySend(job.Command) {
+		defer turn.beginAction()()
 	}
 	outcome, err := h.run(turn, ctx)
 	if err == nil && h.needs != anyState && isClosed(t.browser.session.Done()) {
@@ -130,6 +138,9 @@ func (t *tab) run(caller context.Context, job wire.Job, h handler) (wire.Outcome
 	}
 	if err == nil && job.Args.Has("snapshot") {
 		turn.addChanges(ctx, &outcome)
+	}
+	if turn.remark != "" {
+		outcome.Footer = strings.TrimPrefix(outcome.Footer+"\n"+turn.remark, "\n")
 	}
 	if err != nil {
 		err = turn.explain(ctx, err)

@@ -3,10 +3,8 @@ package browser
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/net/html"
 
@@ -22,10 +20,6 @@ func looksSecret(value string) bool {
 	return slices.ContainsFunc(strings.Fields(value), func(word string) bool {
 		return len(word) >= shortestToken && strings.ContainsAny(word, "0123456789")
 	})
-}
-
-func redactedLength(value string) string {
-	return fmt.Sprintf("[REDACTED — %d chars]", utf8.RuneCountInString(value))
 }
 
 // scrubBody takes the credentials out of a response's text.
@@ -67,21 +61,31 @@ func scrubJSON(value any) any {
 func scrubHTML(document []byte) []byte {
 	var scrubbed bytes.Buffer
 	tokens := html.NewTokenizer(bytes.NewReader(document))
-	for {
+	for inSecret := false; ; {
 		kind := tokens.Next()
 		raw := string(tokens.Raw())
 		switch kind {
 		case html.ErrorToken:
 			return scrubbed.Bytes()
 		case html.StartTagToken, html.SelfClosingTagToken:
-			if tag := tokens.Token(); scrubTag(&tag) {
+			tag := tokens.Token()
+			if inSecret = isSecretTextArea(tag); scrubTag(&tag) {
 				raw = tag.String()
 			}
 		default:
-			raw = wire.Redact(raw)
+			if raw = wire.Redact(raw); inSecret && kind == html.TextToken {
+				raw = ""
+			}
+			inSecret = false
 		}
 		scrubbed.WriteString(raw)
 	}
+}
+
+func isSecretTextArea(tag html.Token) bool {
+	return tag.Data == "textarea" && slices.ContainsFunc(tag.Attr, func(a html.Attribute) bool {
+		return (a.Key == "name" || a.Key == "id" || a.Key == "aria-label") && wire.IsSecretName(a.Val)
+	})
 }
 
 func scrubTag(tag *html.Token) (changed bool) {

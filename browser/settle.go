@@ -26,13 +26,18 @@ const (
 // ping is a call that the page's main thread answers, and that runs nothing.
 var ping = chromium.Raw{Method: "Page.enable"}
 
-// followThrough waits for the navigation, popups and downloads that an action
-// has set off. A dialog or the tab's closing ends the wait, and is no failure.
+// followThrough waits for the navigation, requests, popups and downloads that
+// an action has set off. A dialog or the tab's closing ends the wait, and is no failure.
 func (t *turn) followThrough(ctx context.Context) error {
 	t.catchUp(ctx)
 	var err error
 	if locked(t.browser, func() bool { return t.expected != nil || t.latest != t.before }) {
 		err = t.arrive(ctx)
+	} else if t.job.Command == "upload" {
+		err = t.letPageReact(ctx) // Upload widgets work off a queue.
+	}
+	if err == nil && maySend(t.job.Command) {
+		err = t.awaitSends(ctx)
 	}
 	if err == nil {
 		t.awaitBriefly(ctx, frameLimit, func() bool { return len(t.loadingFrames) == 0 })
@@ -131,13 +136,8 @@ func (t *turn) noteFetch(r *request) {
 func (t *turn) awaitFetches(ctx context.Context) error {
 	deadline := time.Now().Add(fetchLimit)
 	for round := 0; ctx.Err() == nil; round++ {
-		drawing, cancel := context.WithTimeout(ctx, startLimit)
-		_ = t.page.Drawn(drawing) // It fails when the page leaves, which is waited for next.
-		cancel()
-		if !locked(t.browser, t.arrived) {
-			if err := t.arrive(ctx); err != nil {
-				return err
-			}
+		if err := t.letPageReact(ctx); err != nil {
+			return err
 		}
 		var fetches []*request
 		t.update(func() { fetches, t.fetches = t.fetches, nil })
@@ -150,4 +150,15 @@ func (t *turn) awaitFetches(ctx context.Context) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// letPageReact returns once the page has drawn, or has gone where its scripts sent it.
+func (t *turn) letPageReact(ctx context.Context) error {
+	drawing, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	_ = t.page.Drawn(drawing) // It fails when the page leaves, which is waited for next.
+	if locked(t.browser, func() bool { return t.arrived() && t.latest.failure == "" }) {
+		return nil
+	}
+	return t.arrive(ctx)
 }

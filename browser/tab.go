@@ -110,7 +110,7 @@ func (t *tab) followTarget(session *chromium.Session) {
 		t.followTarget(attached)
 	})
 	on(t, session, "Target.detachedFromTarget", func(event *attachedEvent) { t.dropChild(event.SessionID) })
-	session.Send(autoAttach("iframe", "worker"))
+	session.Send(autoAttach("iframe", "worker", "service_worker"))
 	session.Send(proto.RuntimeRunIfWaitingForDebugger{})
 }
 

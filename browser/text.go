@@ -1,41 +1,20 @@
 package browser
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"pairhub/hub/command"
 	"pairhub/hub/wire"
 )
 
-// decodeText reads a file as editors save it: UTF-8 or UTF-16, with or without a
-// byte order mark, or Windows-1252.
-func decodeText(data []byte) string {
-	unmarked := utf.UTF8
-	switch {
-	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
-		unmarked = utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)
-	case len(data) >= 2 && data[0] == 0 && data[1] != 0:
-		unmarked = utf.UTF16(utf.BigEndian, utf.IgnoreBOM)
-	case !utf8.Valid(data):
-		unmarked = charmap.Windows1252
-	}
-	text, _, _ := transform.Bytes(utf.BOMOverride(unmarked.NewDecoder()), data) // They replace what they cannot read.
-	return string(bytes.TrimLeft(text, "\ufeff"))
-}
-
 // decodeJSONFile names the place of a mistake, and never quotes the file.
 func decodeJSONFile(file wire.File, into any) error {
-	text := decodeText(file.Data)
+	text := command.DecodeText(file.Data)
 	err := json.Unmarshal([]byte(text), into)
 	if err == nil {
 		return nil

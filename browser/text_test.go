@@ -19,3 +19,10 @@ func TestASafeNameIsOnePlainElementOfAPath(t *testing.T) {
 		}
 	})
 }
+
+func TestScrubbedHTMLKeepsATextAreaUnlessItIsNamedAsASecret(t *testing.T) {
+	got := string(scrubHTML([]byte(`<textarea name=api_key>hush</textarea>a<textarea name=note>kept</textarea>`)))
+	if want := `<textarea name=api_key></textarea>a<textarea name=note>kept</textarea>`; got != want {
+		t.Fatalf("got %s", got)
+	}
+}

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/natefinch/atomic"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"pairhub/hub/command"
 	"pairhub/hub/hostpath"
@@ -91,8 +89,7 @@ func (t *task) readScript(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	source, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file.Data)
-	return string(source), err
+	return command.DecodeText(file.Data), nil
 }
 
 func (t *task) outputName(given, standard string) (string, error) {

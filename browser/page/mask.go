@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"pairhub/hub/wire"
 )
@@ -218,7 +217,7 @@ func (p *Page) storage(ctx context.Context, job wire.Job) (wire.Outcome, error) 
 			key, value := entry[0], entry[1]
 			isNamed := wire.IsSecretName(key) || slices.ContainsFunc(entry[2:], wire.IsSecretName)
 			if value != "" && (isNamed || looksRandom(value, 32) || mask.text(value) != value) {
-				value = fmt.Sprintf("[REDACTED — %d chars]", utf8.RuneCountInString(value))
+				value = wire.RedactedLength(value)
 			}
 			stores[name][mask.text(key)] = value
 		}

@@ -3,6 +3,7 @@ package wire
 import (
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -69,4 +70,9 @@ func OneLine(text string, limit int) string {
 		}
 	}
 	return Printable(strings.Join(strings.Fields(text), " "))
+}
+
+// RedactedLength stands for a stored credential, and says how long it is.
+func RedactedLength(value string) string {
+	return "[REDACTED — " + strconv.Itoa(len([]rune(value))) + " chars]"
 }
