@@ -12,7 +12,7 @@ NATS_SERVER := $(TOOLS)/v2.15.3/nats-server
 LINTERS := .lint/node_modules
 FIXTURES := hub/hubtest/testdata/node_modules
 
-.PHONY: build run install dist soak test bench lint lint-go lint-js lint-templ lint-docs generate
+.PHONY: build run install dist soak acceptance test bench lint lint-go lint-js lint-templ lint-docs generate
 
 PREFIX ?= /usr/local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
@@ -49,6 +49,18 @@ dist:
 soak: build
 	@.ci/need chromium
 	go test -tags soak -count 1 -timeout 0 -v ./hub/soak $(SOAK)
+
+GITEA_VERSION := 1.25.5
+GITEA ?= $(or $(shell command -v gitea),$(TOOLS)/gitea-$(GITEA_VERSION)/bin/gitea)
+# Debian's python3.11-doc. Without it, the comparison on real pages is left out.
+PYTHON_DOCS ?= /usr/share/doc/python3.11/html
+COMPARED_PAGES = $(wildcard $(addprefix $(PYTHON_DOCS)/,index.html search.html library/json.html library/stdtypes.html))
+
+acceptance: build $(GITEA)
+	@.ci/need chromium
+	GITEA=$(abspath $(GITEA)) go test -tags acceptance -count 1 -v ./hub/acceptance
+	PAIRHUB_COMPARE_URLS="$(addprefix file://,$(COMPARED_PAGES))" \
+	  go test -tags acceptance -count 1 -v -run TestSnapshotAgreesOnGivenPages ./browser/page
 
 test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc
@@ -92,3 +104,8 @@ $(TOOLS)/%/templ:
 
 $(TOOLS)/%/nats-server:
 	GOBIN=$(@D) go install github.com/nats-io/nats-server/v2@$*
+
+$(TOOLS)/gitea-%/bin/gitea:
+	@command -v micromamba >/dev/null || { echo "Gitea $* is needed. Install micromamba, or get Gitea from" \
+	  "https://dl.gitea.com/gitea/$*/ and run: make acceptance GITEA=/path/to/gitea"; exit 1; }
+	micromamba create -y -q -p $(TOOLS)/gitea-$* -c conda-forge gitea=$*
