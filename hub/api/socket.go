@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -141,6 +142,10 @@ func (s *socket) keepAlive() error {
 		}
 		ctx, cancel := context.WithTimeout(s.life, pongTimeout)
 		err := s.conn.Ping(ctx)
+		// The library gives up after 5 s behind a large message, which a slow client may still be reading.
+		for errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			err = s.conn.Ping(ctx)
+		}
 		cancel()
 		if err != nil {
 			return err

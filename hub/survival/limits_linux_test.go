@@ -78,6 +78,21 @@ func TestEveryLimitRefusesUnderAMemoryCap(t *testing.T) {
 	mute, err := (&client.Client{URL: root.URL}).Dial(t.Context())
 	check(t, err)
 	defer mute.Close()
+	slowReader := root.Socket()
+	for id := range 3 {
+		sayCommand(slowReader, id, "js", "'x'.repeat(17 << 20)")
+	}
+	// It is away for longer than a ping can wait behind a message, and loses nothing.
+	readerIsBack := make(chan struct{})
+	away := time.AfterFunc(27*time.Second, func() {
+		defer close(readerIsBack)
+		for range 3 {
+			if message, err := slowReader.Receive(t.Context()); err != nil || message.Status != http.StatusOK {
+				t.Errorf("a slow reader got %v, %v", message.Error, err)
+			}
+		}
+	})
+	defer away.Stop()
 
 	for name, test := range map[string]func(*testing.T, *hubtest.Caller){
 		"bodies": testBodies, "messages": testMessages, "in-flight": testInFlight, "sockets": testSockets,
@@ -86,15 +101,18 @@ func TestEveryLimitRefusesUnderAMemoryCap(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			agent := hubtest.NewCaller(t, root.Client).PairAt(root.URL, named(name))
+			defer func() {
+				_, err := root.Revoke(t.Context(), name)
+				check(t, err)
+			}()
 			test(t, agent)
-			_, err := root.Revoke(t.Context(), name)
-			check(t, err)
 		})
 	}
 	t.Run("agents", func(t *testing.T) { testAgents(t, hubtest.NewCaller(t, root.Client)) })
 	hubtest.Eventually(t, "the log to shrink to its retention", func() bool { return len(root.Log()) == 200 })
 
 	wantStatus(t, slowBody, http.StatusBadRequest)
+	<-readerIsBack
 	_, err = io.ReadAll(slowHeaders)
 	check(t, err)
 	waiting := hubtest.Context(t)
@@ -176,9 +194,6 @@ func testUnreadResults(t *testing.T, agent *hubtest.Caller) {
 	}
 	if ran > 6 {
 		t.Errorf("%d results of 8 MB wait for a client that reads none", ran)
-	}
-	for range clock {
-		browsertest.Equal(t, socket.Until(wire.MessageResult).Status, http.StatusOK)
 	}
 }
 
