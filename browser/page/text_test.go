@@ -65,3 +65,11 @@ func TestScrollTurnsTheWheelOverAPaneThatScrollsByScript(t *testing.T) {
 	bt.Equal(t, tab.Read("js", "scrollY"), "0")
 	bt.Equal(t, tab.Read("scroll", "--selector", "p", "--direction", "down", "--amount", "120"), "Scrolled down 120px")
 }
+
+func TestTextGivesMonacosLinesInTheOrderInWhichTheyStand(t *testing.T) {
+	tab := bt.Show(t, `<p>Above</p><div class=monaco-editor><div class=view-lines style="position: relative; height: 99px">
+		<div style="position: absolute; top: 40px">&nbsp;&nbsp;two</div><div style="position: absolute; top: 0">one</div>
+		<div style="position: absolute; top: 20px"></div></div></div>`)
+	bt.Equal(t, tab.Read("text"), "Above\none\n\n  two")
+	bt.Equal(t, tab.Read("text", ".view-lines"), "one\n\n  two")
+}
