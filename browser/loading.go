@@ -33,6 +33,11 @@ type navigation struct {
 	ready, loaded bool
 }
 
+// undecided reports whether no event has said yet what has come of a navigation.
+func (n *navigation) undecided() bool {
+	return n.loader != "" && !n.sameDocument && n.committedAt.IsZero() && n.failure == ""
+}
+
 // loading is where a tab is, and where it is going.
 type loading struct {
 	url string
@@ -172,7 +177,9 @@ func (t *tab) expectNavigation(address string) {
 }
 
 func (t *tab) beginNavigation(loader, address string) {
-	if t.next == nil || t.next.loader != loader {
+	if t.latest.loader == loader && t.latest.undecided() {
+		t.next = t.latest // The end of the old document's loading was taken for its end.
+	} else if t.next == nil || t.next.loader != loader {
 		const kept = 16
 		t.next = &navigation{loader: loader}
 		t.begun = append(t.begun[max(0, len(t.begun)+1-kept):], t.next)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,9 +46,6 @@ func (t *turn) open(ctx context.Context, address string) error {
 	return err
 }
 
-var errOvertaken = wire.Fail(wire.CodeNavigation, "The page cancelled the navigation with one of its own",
-	"Run `url` to see where the tab is, and try again.")
-
 // navigate sends a request that moves the tab, and waits until it has arrived.
 // It insists if the page that is being left gets in the way.
 func (t *turn) navigate(ctx context.Context, request chromium.Request) error {
@@ -60,38 +56,13 @@ func (t *turn) navigate(ctx context.Context, request chromium.Request) error {
 	if _, isReload := request.(proto.PageReload); isReload {
 		return err // The page that was to be loaded again has gone.
 	}
-	for attempt := 1; attempt < attempts && errors.Is(err, errOvertaken); attempt++ {
+	for made := 1; made < attempts && errors.Is(err, errOvertaken); made++ {
 		err = t.navigateOnce(ctx, limited, request)
 		if _, refused := errors.AsType[*chromium.Error](err); refused {
 			return errOvertaken // It took the history entry with it.
 		}
 	}
 	return err
-}
-
-// wasOvertaken reports whether a navigation of the page's took the place of the
-// one that request began. earlier are those from before the request.
-func (t *turn) wasOvertaken(request chromium.Request, loader string, earlier []*navigation) bool {
-	var ours *navigation
-	for _, n := range t.begun {
-		isOurs := n.loader == loader
-		switch request.(type) {
-		case proto.PageReload:
-			isOurs = strings.HasPrefix(n.kind, "reload")
-		case proto.PageNavigateToHistoryEntry:
-			isOurs = strings.HasPrefix(n.kind, "history") || strings.HasPrefix(n.kind, "restore")
-		}
-		if !isOurs || slices.Contains(earlier, n) {
-			continue
-		}
-		if ours = n; n.sameDocument || !n.committedAt.IsZero() {
-			return false
-		}
-	}
-	if ours == nil { // It was cancelled before it began, or stays within the document.
-		return loader != "" && t.latest != t.before && t.latest.loader != loader && t.document.loader != loader
-	}
-	return ours != t.latest
 }
 
 func (t *turn) navigateOnce(ctx, limited context.Context, request chromium.Request) error {
@@ -113,11 +84,7 @@ func (t *turn) navigateOnce(ctx, limited context.Context, request chromium.Reque
 		}
 	})
 	if err == nil {
-		err = t.arrive(limited)
-		if (err == nil || wire.HasCode(err, wire.CodeNavigation)) && !reply.IsDownload &&
-			locked(t.browser, func() bool { return t.wasOvertaken(request, reply.LoaderID, earlier) }) {
-			return errOvertaken
-		}
+		err = t.arriveBy(limited, attempt{request, reply.LoaderID, earlier, reply.IsDownload})
 	} else if !wire.HasCode(err, wire.CodeDialogOpen) {
 		t.stopNavigation()
 	}
@@ -180,7 +147,7 @@ func (t *turn) explainAbort(ctx context.Context) error {
 			cause = fmt.Sprintf("the server answered %d with no page", t.latest.status)
 		}
 		return wire.Fail(wire.CodeNavigation, "The tab stays at "+showURL(t.url)+": "+cause,
-			"Check the address. If the page asked before leaving, `dialog` shows the answer that it got.")
+			"Check the address, or try again. If the page asked before leaving, `dialog` shows the answer that it got.")
 	})
 }
 

@@ -124,3 +124,21 @@ func TestAcceptingADialogWaitsForWhatThePageThenSends(t *testing.T) {
 	tab.Must("click", "button")
 	bt.Equal(t, tab.Read("dialog-accept"), "Dialog accepted → now at "+site.URL+"/end")
 }
+
+func TestMovesAwayFromAPageThatKeepsReloadingNeverNameTheWrongPage(t *testing.T) {
+	site := bt.Serve(t, bt.Pages{
+		"/new":  "<p>new",
+		"/loop": `<script>sessionStorage.n = (+sessionStorage.n || 0) + 7; setTimeout(() => location.reload(), sessionStorage.n % 60)</script>`,
+	})
+	tab := bt.OpenTab(t)
+	for range 10 {
+		for _, step := range [][]string{{"/loop", "goto", site.URL + "/loop"}, {"/new", "goto", site.URL + "/new"}, {"/loop", "back"}} {
+			outcome, err := tab.Run(step[1], step[2:]...)
+			if wire.HasCode(err, wire.CodeNavigation) {
+				break
+			}
+			bt.OK(t, err)
+			bt.Contains(t, outcome.Text, site.URL+step[0])
+		}
+	}
+}
