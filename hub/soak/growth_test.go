@@ -33,7 +33,9 @@ const (
 
 // allowances say by how much each reading may rise between the end of the warm-up and the end of the run.
 var allowances = map[string]float64{
-	"goroutines": 5, "descriptors": 5, "heap MB": 2, "daemon MB": 12, "stores MB": 0.5,
+	// Go keeps the pipes that it relays connections through until a collection.
+	"descriptors": 20,
+	"goroutines":  5, "heap MB": 2, "daemon MB": 12, "stores MB": 0.5,
 	"browser processes": 2, "browser MB": 100, "browser disk MB": 10,
 }
 
