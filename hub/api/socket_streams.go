@@ -2,6 +2,9 @@ package api
 
 import (
 	"context"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -47,8 +50,29 @@ func (s *socket) subscribe(message wire.Inbound) error {
 	return nil
 }
 
+// subscribers counts those of the whole process, since they share its cores.
+var subscribers atomic.Int64
+
+// catchingUp is the size of a batch that is worth a message however many subscribe.
+const catchingUp = 256
+
+// gatheringTime is how long a subscriber lets events gather after a message. A
+// message costs the same for one event as for a hundred, so a crowd that got
+// each at once would leave commands no time. It is nothing for a few
+// subscribers, half a millisecond for 100, and about 50 ms for 1,000.
+func gatheringTime() time.Duration {
+	crowd := time.Duration(subscribers.Load())
+	if crowd < 32 {
+		return 0
+	}
+	mean := min(crowd*crowd*50*time.Nanosecond, 100*time.Millisecond)
+	return mean/2 + rand.N(mean) // Spread, so that they do not all wake together.
+}
+
 // relayEvents writes at the client's pace. One that falls behind catches up from the log.
 func (s *socket) relayEvents(ctx context.Context, subscription *events.Subscription, once bool) {
+	subscribers.Add(1)
+	defer subscribers.Add(-1)
 	var packet []byte
 	for {
 		batch, found, err := subscription.Poll(ctx)
@@ -77,6 +101,9 @@ func (s *socket) relayEvents(ctx context.Context, subscription *events.Subscript
 		packet = append(packet[:len(packet)-1], "]}"...)
 		if s.conn.Write(context.Background(), websocket.MessageText, packet) != nil {
 			return
+		}
+		if len(batch.Events) < catchingUp {
+			time.Sleep(gatheringTime())
 		}
 	}
 }
