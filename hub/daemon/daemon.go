@@ -104,10 +104,10 @@ func (d *Daemon) assemble() error {
 		return err
 	}
 	mcpHandler := mcp.Handler(s.Version)
-	d.onClose(serve(listener, api.Local(d.Hub, mcpHandler, web.Handler(d.Hub))))
 	if err := d.startTunnels(api.Tunnel(d.Hub, mcpHandler)); err != nil {
 		return err
 	}
+	d.onClose(serve(listener, api.Local(d.Hub, mcpHandler, web.Handler(d.Hub))))
 	return d.announce()
 }
 
