@@ -80,6 +80,7 @@ func (t *turn) resize(ctx context.Context) (wire.Outcome, error) {
 	if err := t.applyViewport(ctx, v); err != nil {
 		return wire.Outcome{}, err
 	}
+	t.update(t.renewPicture)
 	return said("Viewport set to " + text)
 }
 

@@ -48,6 +48,19 @@ func (t *tab) startScreencast() {
 
 const keepAliveSide = 16
 
+// stillAfter is how long a page has to send a frame before one is taken of it.
+const stillAfter = 300 * time.Millisecond
+
+// renewPicture gets viewers a frame of a new size, which a page that is still
+// may never send. It needs the lock.
+func (t *tab) renewPicture() {
+	if len(t.cast.viewers) > 0 {
+		t.cast.latest = nil
+		t.startScreencast()
+		time.AfterFunc(stillAfter, func() { t.showStill(t.browser.life) })
+	}
+}
+
 func (t *tab) followPictures() {
 	on(t, t.session, "Page.screencastFrame", func(event *frameShown) {
 		t.session.Send(proto.PageScreencastFrameAck{SessionID: event.SessionID})
@@ -116,7 +129,7 @@ func (t *tab) watch(ctx context.Context, show func(wire.Frame)) {
 		}
 	})
 	// A page that is still may have no new frame to give.
-	still := time.AfterFunc(300*time.Millisecond, func() { t.showStill(ctx) })
+	still := time.AfterFunc(stillAfter, func() { t.showStill(ctx) })
 	defer still.Stop()
 	for {
 		select {
