@@ -11,6 +11,8 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	bt "pairhub/browser/browsertest"
+	"pairhub/hub/cluster/clustertest"
+	"pairhub/hub/daemon"
 	"pairhub/hub/hubtest"
 	"pairhub/hub/hubtest/npm"
 	"pairhub/hub/wire"
@@ -176,4 +178,19 @@ func TestEveryStateIsAccessibleAndFits(t *testing.T) {
 	bt.OK(t, h.Close())
 	p.awaitState("offline")
 	p.review("offline")
+}
+
+func TestNodesAreShownWithTheirLoad(t *testing.T) {
+	server := clustertest.Start(t)
+	h := hubtest.Start(t, func(s *daemon.Settings) { s.NATS.URL = server.URL })
+	p := dashboard(t, h)
+	p.sees("#nodes", "No node is connected")
+	node := hubtest.NewProgram(t).Command("node", "--nats", server.URL, "--name", "rack-1", "--capacity", "4")
+	bt.OK(t, node.Start())
+	t.Cleanup(func() { _, _ = node.Process.Signal(os.Interrupt), node.Wait() })
+	p.sees("#nodes", "rack-1", "0 of 4 agents")
+	pairMany(t, h, 1, `<body style="background:#0f0">`)
+	p.sees("#nodes", "1 of 4 agents · 1 tab")
+	p.until("driver.colour('.card') === '0f0'")
+	p.review("nodes")
 }
