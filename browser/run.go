@@ -218,6 +218,7 @@ func (t *turn) explain(ctx context.Context, err error) error {
 
 // runInPage runs a command of package page, and waits for what an action sets off.
 func (t *turn) runInPage(ctx context.Context) (wire.Outcome, error) {
+	t.page.HeardOfInput() // What an earlier command heard does not count.
 	outcome, err := page.HandlerFor(t.job.Command)(t.page, ctx, t.job)
 	if command.Find(t.job.Command).ReadOnly {
 		return outcome, err

@@ -65,12 +65,18 @@ func (t *turn) catchUp(ctx context.Context) {
 			}
 		}
 	})
-	answers(ctx, pageLimit, t.session.Send(ping))
+	// These two hear from the page after the last of their input, which is as good.
+	if heard := t.page.HeardOfInput(); !heard || t.job.Command != "click" && t.job.Command != "fill" {
+		answers(ctx, pageLimit, t.session.Send(ping))
+	}
 	answers(ctx, framesLimit, frames...)
 }
 
 // answers reports whether all the calls end within limit.
 func answers(ctx context.Context, limit time.Duration, calls ...*chromium.Call) bool {
+	if len(calls) == 0 {
+		return true
+	}
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	for _, call := range calls {

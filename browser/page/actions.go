@@ -130,6 +130,7 @@ func unlessReaction(err error) error {
 // send sends input events without a wait between them, and waits until the page has handled the last.
 func (p *Page) send(ctx context.Context, events ...chromium.Request) error {
 	var last *chromium.Call
+	p.heardOfInput.Store(false)
 	for _, event := range events {
 		last = p.session.Send(event)
 	}
@@ -150,6 +151,7 @@ func (w *world) sendWatched(ctx context.Context, report any, events ...chromium.
 	}
 	if err == nil {
 		_, err = w.await(ctx, asked, report)
+		w.page.heardOfInput.Store(err == nil && w.session == w.page.session)
 	}
 	if errors.Is(err, errWorldWasGone) {
 		return wire.Fail(wire.CodeOutcomeUnknown, "The page navigated by itself just as the input was sent",

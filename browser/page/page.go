@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-rod/rod/lib/proto"
 
@@ -32,7 +33,8 @@ type Page struct {
 	target    *chromium.Call // Its reply names the top frame.
 	uploadDir string
 	// turn admits one script call at a time, because each may hand out refs.
-	turn chan struct{}
+	turn         chan struct{}
+	heardOfInput atomic.Bool
 
 	mu       sync.Mutex
 	sessions []*chromium.Session
@@ -123,3 +125,7 @@ func (p *Page) LastRef() int {
 
 // InFrame reports whether `frame` has selected a child frame.
 func (p *Page) InFrame() bool { return !p.current().isTop() }
+
+// HeardOfInput reports, once, that the top document has told how it took the
+// latest input. Whatever that input made it send has then been handled too.
+func (p *Page) HeardOfInput() bool { return p.heardOfInput.Swap(false) }

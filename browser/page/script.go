@@ -13,11 +13,6 @@ import (
 //go:embed script/*.js
 var scripts embed.FS
 
-// callSource is the function through which every call enters the bundle.
-//
-//go:embed remote/call.js
-var callSource string
-
 // firstScript declares what the others register with.
 const firstScript = "script/api.js"
 

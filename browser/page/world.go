@@ -145,14 +145,14 @@ func (w *world) run(ctx context.Context, value any, entrance string, args ...any
 
 var errNoScript = errors.New("the page script is not installed")
 
+// start spells the call as one expression. Runtime.callFunctionOn would compile
+// the function and each argument as scripts of their own.
 func (w *world) start(byValue bool, entrance string, args ...any) *chromium.Call {
-	return w.session.Send(chromium.Raw{Method: "Runtime.callFunctionOn", Params: map[string]any{
-		"functionDeclaration": callSource,
-		"uniqueContextId":     w.id,
-		"arguments":           []map[string]any{{"value": entrance}, {"value": append([]any{}, args...)}},
-		"returnByValue":       byValue,
-		"awaitPromise":        true,
-	}})
+	encoded, _ := json.Marshal(append([]any{}, args...)) // The arguments are plain data.
+	return w.session.Send(proto.RuntimeEvaluate{
+		Expression:      `globalThis[Symbol.for("pairhub")]?.` + entrance + "(..." + string(encoded) + ")",
+		UniqueContextID: w.id, ReturnByValue: byValue, AwaitPromise: true,
+	})
 }
 
 func (w *world) await(ctx context.Context, call *chromium.Call, value any) (proto.RuntimeRemoteObjectID, error) {
