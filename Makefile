@@ -64,7 +64,7 @@ acceptance: build $(GITEA)
 
 test: build $(FIXTURES) $(NATS_SERVER)
 	@.ci/need chromium headless-shell xvfb curl cc
-	PAIRHUB_TEST_NATS_SERVER=$(NATS_SERVER) go test -race -p 1 -timeout 40m ./...
+	PAIRHUB_TEST_NATS_SERVER=$(NATS_SERVER) go test -race -p 2 -timeout 40m ./...
 
 # BENCH holds flags, as in: make bench BENCH="--suites snapshot --reps 5"
 bench: build
