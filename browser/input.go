@@ -31,6 +31,10 @@ func (l *Local) Input(ctx context.Context, tabID int, input wire.Input) error {
 	if err != nil {
 		return err
 	}
+	t.update(func() {
+		t.cast.handled = len(t.cast.viewers) > 0
+		t.browser.resizePictures()
+	})
 	if err = t.input(ctx, input); errors.Is(err, chromium.ErrGone) {
 		return errTabGone
 	}

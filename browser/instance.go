@@ -38,6 +38,7 @@ type instance struct {
 	// strays are pages that nobody has claimed yet.
 	strays    map[proto.TargetTargetID]*stray
 	downloads map[string]*download
+	watched   map[*tab]struct{}
 }
 
 var errBrowserLost = wire.Fail(wire.CodeTabCrashed, "The browser ended unexpectedly",
@@ -52,6 +53,7 @@ func startInstance(l *Local) (*instance, error) {
 		local: l, scratch: filepath.Join(dataDir, "scratch"), buried: make(chan struct{}),
 		profiles: map[string]*profile{}, tabs: map[int]*tab{}, targets: map[proto.TargetTargetID]*tab{},
 		strays: map[proto.TargetTargetID]*stray{}, downloads: map[string]*download{},
+		watched: map[*tab]struct{}{},
 	}
 	profileDir := filepath.Join(dataDir, "profile")
 	if err := errors.Join(os.RemoveAll(b.scratch), os.MkdirAll(b.scratch, 0o700), os.MkdirAll(profileDir, 0o700)); err != nil {

@@ -14,7 +14,10 @@ import (
 
 const (
 	liveQuality = 70
-	liveSide    = 1920
+	// A picture is large while few tabs are watched. More than that are a wall
+	// of thumbnails, and encoding them large would halve their rate.
+	largeSide, smallSide = 1920, 640
+	fewWatched           = 2
 )
 
 // screencast is a tab's live picture, shared by its viewers.
@@ -22,6 +25,9 @@ type screencast struct {
 	// viewers each hold the newest frame that they have not shown yet.
 	viewers map[chan wire.Frame]struct{}
 	latest  *wire.Frame
+	// side bounds the frames that were asked for. handled says that the person is working in the picture.
+	side    int
+	handled bool
 }
 
 type frameShown struct {
@@ -40,13 +46,30 @@ func (t *tab) startScreencast() {
 	}
 	if len(t.cast.viewers) > 0 {
 		request.Quality, request.EveryNthFrame = new(liveQuality), nil
-		request.MaxWidth, request.MaxHeight = new(liveSide), new(liveSide)
+		t.cast.side = t.wantedSide()
+		request.MaxWidth, request.MaxHeight = new(t.cast.side), new(t.cast.side)
 	}
 	t.session.Send(proto.PageStopScreencast{})
 	t.session.Send(request)
 }
 
 const keepAliveSide = 16
+
+func (t *tab) wantedSide() int {
+	if t.cast.handled || len(t.browser.watched) <= fewWatched {
+		return largeSide
+	}
+	return smallSide
+}
+
+// resizePictures follows a change in what is watched. It needs the lock.
+func (b *instance) resizePictures() {
+	for t := range b.watched {
+		if t.cast.side != t.wantedSide() {
+			t.startScreencast()
+		}
+	}
+}
 
 // stillAfter is how long a page has to send a frame before one is taken of it.
 const stillAfter = 300 * time.Millisecond
@@ -111,18 +134,19 @@ func (t *tab) watch(ctx context.Context, show func(wire.Frame)) {
 			t.cast.viewers = map[chan wire.Frame]struct{}{}
 		}
 		t.cast.viewers[viewer] = struct{}{}
-		switch {
-		case t.cast.latest != nil:
+		if t.cast.latest != nil {
 			viewer <- *t.cast.latest
-		case len(t.cast.viewers) == 1:
-			t.startScreencast()
 		}
+		t.browser.watched[t] = struct{}{}
+		t.browser.resizePictures()
 	})
-	defer t.update(func() {
+	defer t.browser.update(func() {
 		if delete(t.cast.viewers, viewer); len(t.cast.viewers) > 0 {
 			return
 		}
-		if t.cast.latest = nil; t.awake {
+		delete(t.browser.watched, t)
+		t.browser.resizePictures()
+		if t.cast = (screencast{}); t.awake {
 			t.startScreencast()
 		} else {
 			t.session.Send(proto.PageStopScreencast{})

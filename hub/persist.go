@@ -106,7 +106,9 @@ func (h *Hub) save(m *member) error {
 		return nil
 	}
 	err := h.onDisk(m, func() error { return store.WriteJSON(m.sessionPath(), sessionFormat, latest) })
-	if err != nil {
+	if wire.HasCode(err, wire.CodeUnauthorized) {
+		return nil // It was revoked meanwhile.
+	} else if err != nil {
 		return err
 	}
 	if !reflect.DeepEqual(latest.Logins, m.saver.written.Logins) {

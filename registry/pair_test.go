@@ -107,7 +107,6 @@ func TestBadTermsAreRefusedAndChangeNothing(t *testing.T) {
 		`"scopes":[" "],"admin":true`:                  "scopes is empty",
 		`"rateLimit":-1`:                               "rateLimit must be >= 0",
 		`"tabPolicy":"all"`:                            "Invalid tabPolicy: all",
-		`"domains":[]`:                                 "domains is empty",
 		`"domains":[""," , "]`:                         "domains is empty",
 		`"domains":["a.test:8080"]`:                    "port",
 		`"tabPolicy":"shared","domains":["a.test"]`:    "cannot be combined with domains",

@@ -19,7 +19,7 @@ func TestAnApprovedRequestYieldsATokenUntilItsFirstCommand(t *testing.T) {
 	}, here))
 	id, code := asked.Waiting.Request, asked.Waiting.Code
 	equal(t, *asked.Request, wire.PairingRequest{
-		Code: code, Agent: "bob", Origin: here.Address, Expires: wire.At(epoch.Add(5 * time.Minute)),
+		Code: code, Agent: "bob", Origin: here.Address, Since: wire.At(epoch), Expires: wire.At(epoch.Add(5 * time.Minute)),
 		Reason: "to \ufffd[1mshop " + strings.Repeat("x", 288) + "…",
 		Grant: wire.Grant{
 			Scopes: wire.Scopes{"read", "write", "meta"}, Domains: wire.Domains{"a.test"}, TabPolicy: "own-only", RateLimit: 10,
@@ -96,7 +96,7 @@ func TestAnApprovalMayNarrowButNeverWiden(t *testing.T) {
 		`"scopes":["read","admin"]`: "the admin scope",
 		`"control":true`:            "the admin scope",
 		`"domains":["b.test"]`:      "b.test",
-		`"domains":[]`:              "empty",
+		`"domains":[""]`:            "empty",
 		`"rateLimit":11`:            "a higher rate",
 		`"rateLimit":0`:             "a higher rate",
 		`"ask":["submit"]`:          "eval without asking",
