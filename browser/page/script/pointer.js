@@ -186,11 +186,23 @@ function watchPresses(surfaces, intent) {
         }
         if (++releases === intent.presses) endWatchSoon();
       }
+      if (event.type === "click" && verdict === "landed" && intent.presses === 1) endWatchAfterListeners(event);
       if (verdict === "stopped" || (verdict !== "landed" && event.type.endsWith("click"))) swallow(event);
     },
     () => verdict,
   );
   pressVerdict = () => verdict;
+}
+
+/**
+ * Chromium draws a frame between a click and the next task. Where the page's listeners are all that a click
+ * sets off, the watch need not wait for that: it ends in a listener that is added behind theirs.
+ * @param {Event} click
+ */
+function endWatchAfterListeners(click) {
+  const target = targetOf(click);
+  if (!target || submitsOnClick(target) || closestMatch(target, "a,area,label,input")) return;
+  addEventListener("click", (event) => event === click && endWatch(), { once: true });
 }
 
 let pressVerdict = () => "unseen";
