@@ -103,7 +103,7 @@ func (t *turn) responsive(ctx context.Context) (outcome wire.Outcome, err error)
 		if err != nil {
 			return wire.Outcome{}, err
 		}
-		outcome.Files = append(outcome.Files, picture.Files...)
+		outcome.Files, outcome.Footer = append(outcome.Files, picture.Files...), picture.Footer
 		lines = append(lines, fmt.Sprintf("%s (%dx%d): %s", device.name, device.width, device.height, name))
 	}
 	outcome.Text = strings.Join(lines, "\n")

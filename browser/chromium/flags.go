@@ -42,6 +42,9 @@ func (o Options) arguments() []string {
 		"--disable-search-engine-choice-screen",
 		"--disable-sync",
 		"--disable-features=" + strings.Join(unwantedFeatures, ","),
+		// Without this, a capture that resizes a background page waits for ever, or
+		// gets the frame from before the resize.
+		"--enable-features=CDPScreenshotNewSurface",
 		// An error page that retries by itself would navigate behind an agent's back.
 		"--disable-auto-reload",
 		"--disable-background-timer-throttling",

@@ -23,8 +23,10 @@ const (
 	// for is shrunk only to what every format can hold.
 	fullPagePixels = 2000
 	partPixels     = 8000
-	dataURLBytes   = 10 << 20
-	lossyQuality   = 85
+	// A longer area would be shrunk until it showed nothing.
+	longestArea  = 16_000
+	dataURLBytes = 10 << 20
+	lossyQuality = 85
 	// What was changed for a picture is put back even if the caller has gone.
 	restorePatience = 2 * time.Second
 )
@@ -96,12 +98,17 @@ func (p *Page) captureWhole(ctx context.Context, name string) (wire.File, string
 	if err != nil {
 		return wire.File{}, "", err
 	}
-	picture, scale, err := p.captureArea(ctx, name, g, area{0, 0, g.Width, g.Height}, fullPagePixels)
+	shown := area{0, 0, min(g.Width, longestArea), min(g.Height, longestArea)}
+	picture, scale, err := p.captureArea(ctx, name, g, shown, fullPagePixels)
 	if scale*g.PixelRatio >= 0.5 {
 		return picture, "", err
 	}
-	return picture, fmt.Sprintf("The page is %.0fx%.0f, shrunk to %.0f%%. For detail, use screenshot with "+
-		"--viewport, --clip or a selector.", g.Width, g.Height, math.Ceil(100*scale)), err
+	size := fmt.Sprintf("%.0fx%.0f", g.Width, g.Height)
+	if shown.Width < g.Width || shown.Height < g.Height {
+		size += fmt.Sprintf("; this is its first %.0fx%.0f", shown.Width, shown.Height)
+	}
+	return picture, fmt.Sprintf("The page is %s, shrunk to %.0f%%. For detail, use screenshot with "+
+		"--viewport, --clip or a selector.", size, math.Ceil(100*scale)), err
 }
 
 func (p *Page) screenshot(ctx context.Context, job wire.Job) (wire.Outcome, error) {
@@ -156,6 +163,11 @@ func (p *Page) capturePart(ctx context.Context, name string, g pageGeometry, a a
 	if right <= left || bottom <= top {
 		return wire.File{}, wire.Fail(wire.CodePageRefused,
 			fmt.Sprintf("That area is outside the page, which is %.0fx%.0f", g.Width, g.Height), "Choose one inside it.")
+	}
+	if max(right-left, bottom-top) > longestArea {
+		return wire.File{}, wire.Fail(wire.CodeTooLarge,
+			fmt.Sprintf("That area is %.0fx%.0f, and a side may be %d pixels at most", right-left, bottom-top, longestArea),
+			"Take it in parts with --clip.")
 	}
 	picture, _, err := p.captureArea(ctx, name, g, area{left, top, right - left, bottom - top}, partPixels)
 	return picture, err

@@ -120,3 +120,21 @@ func TestAnnotatedSnapshotDrawsRefsAndLeavesNoTrace(t *testing.T) {
 	tab.Fails(wire.CodeStaleRef, "snapshot", "-H", `{"@e999":"red"}`)
 	sameLines(t, tab.Read("html"), before)
 }
+
+func TestAVeryLongPageIsCutAndTheReplySaysSo(t *testing.T) {
+	tab := browsertest.Show(t, `<body style="margin:0"><p style="margin:0;height:200000px;background:#f00">`)
+	if out := tab.Must("screenshot", "s.png"); !strings.Contains(out.Footer, "1280x200000; this is its first 1280x16000") {
+		t.Errorf("the reply ends %q", out.Footer)
+	}
+	tab.Fails(wire.CodeTooLarge, "screenshot", "p", "s.png")
+}
+
+func TestAStillPageGivesItsPictureAfterEveryResize(t *testing.T) {
+	tab := browsertest.Show(t, strings.Replace(stripesPage, "1000px", "7400px", 1))
+	for _, width := range []int{400, 800, 400, 600} {
+		tab.Must("viewport", fmt.Sprintf("%dx812", width))
+		for range 2 {
+			looksLike(t, pictureIn(t, tab.Must("screenshot")), fmt.Sprintf("%dx2000 #f00 #00f", width/4))
+		}
+	}
+}
