@@ -22,8 +22,8 @@ build:
 
 run: build
 	@.ci/need chromium
+	@bin/pairhub pair-agent --headless
 	@bin/pairhub dashboard
-	@bin/pairhub pair-agent
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"

@@ -2,10 +2,8 @@ package hub
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"pairhub/hub/wire"
@@ -114,36 +112,6 @@ func (h *Hub) openProfile(ctx context.Context, p *profile) error {
 }
 
 func isEmpty(logins wire.Logins) bool { return len(logins.Cookies) == 0 && len(logins.Storage) == 0 }
-
-// lend copies the operator's logins for sites into an open profile, and reports
-// whether there were any.
-func (h *Hub) lend(ctx context.Context, p *profile, sites []string) (found bool, err error) {
-	if err := h.openProfile(ctx, h.operator.profile); err != nil {
-		return false, err
-	}
-	logins, err := h.browser.Logins(ctx, wire.Operator, sites)
-	if err != nil {
-		return false, err
-	}
-	if err := h.browser.AddLogins(ctx, p.id(), logins); err != nil {
-		return false, err
-	}
-	names := strings.Join(sites, ", ")
-	told := fmt.Sprintf("The operator lent you their login for %s.", names)
-	detail := fmt.Sprintf("%s (%s)", names, wire.Count(len(logins.Cookies), "cookie"))
-	if isEmpty(logins) {
-		told = fmt.Sprintf("The operator has no login for %s to lend you. Use `handoff` to ask them to sign in.", names)
-		detail = names + " (you are not signed in there)"
-	}
-	h.record(p.owner, wire.Event{Type: wire.LoginsLent, Detail: detail})
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	p.lent = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.lent, sites))))
-	p.owner.tell(effect{Effect: wire.Effect{Type: wire.LoginsLent, Text: told}})
-	h.saveSoon(p.owner, promptly)
-	return !isEmpty(logins), nil
-}
 
 // OpenOperatorProfile starts the browser with the operator's saved logins, for
 // when the person is about to use its window.

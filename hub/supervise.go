@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"pairhub/hub/command"
 	"pairhub/hub/wire"
-	"pairhub/registry"
 )
 
 // SetPaused pauses an agent, which also ends its commands under way, or lets it go on.
@@ -176,93 +174,3 @@ func (o *Operator) Allow(name, site string) error {
 	h.record(m, wire.Event{Type: wire.HostAllowed, Host: site})
 	return nil
 }
-
-// Lend copies the operator's logins for sites into an agent's context.
-func (o *Operator) Lend(ctx context.Context, name string, sites []string) error {
-	_, found, err := o.hub.lendTo(ctx, name, sites)
-	if err == nil && !found {
-		err = wire.Fail(wire.CodeMissing, "You have no login for "+wire.OneLine(strings.Join(sites, ", "), 200),
-			"Sign in there first in the hub's own browser (`pairhub connect`), then lend it.")
-	}
-	return err
-}
-
-func (h *Hub) lendTo(ctx context.Context, name string, sites []string) (m *member, found bool, err error) {
-	if sites, err = registry.ParseSites(sites); err != nil {
-		return nil, false, err
-	}
-	if m, err = h.memberNamed(name); err != nil {
-		return nil, false, err
-	}
-	if m.profile.owner.isOperator() || len(sites) == 0 {
-		return nil, false, wire.Usage("There is nothing to lend", "Name a site, and an agent that has its own context.")
-	}
-	h.mu.Lock()
-	rules := h.rulesFor(m)
-	h.mu.Unlock()
-	for _, site := range sites {
-		below := func(pattern string) bool { return strings.HasSuffix(pattern, "."+site) }
-		if site = strings.TrimPrefix(site, "*."); !rules.Allows(site) && !slices.ContainsFunc(rules.Domains, below) {
-			return nil, false, wire.Fail(wire.CodeDomainBlocked, name+" may not visit "+site,
-				"Pair it again with that domain first.")
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, browserTimeout)
-	defer cancel()
-	if err := h.openProfile(ctx, m.profile); err != nil {
-		return nil, false, err
-	}
-	found, err = h.lend(ctx, m.profile, sites)
-	return m, found, err
-}
-
-// Give lends the login for a page's site, and opens the page in a new tab of the agent's.
-func (o *Operator) Give(ctx context.Context, name, address string) error {
-	h := o.hub
-	request := wire.PairRequest{Open: address}
-	if err := h.checkFirstPage(&request); err != nil {
-		return err
-	}
-	_, site, _ := command.SchemeAndHost(request.Open)
-	m, _, err := h.lendTo(ctx, name, []string{site})
-	if err != nil {
-		return err
-	}
-	h.mu.Lock()
-	// The agent's current tab stays put: it may be in the middle of something.
-	current := m.current[""]
-	t, err := h.newTab(m, "", request.Open)
-	if err == nil {
-		text := fmt.Sprintf("The operator gave you tab %d at %s.", t.id, shownURL(t.url))
-		m.tell(effect{Effect: wire.Effect{Type: wire.TabOpened, Text: text, TabID: t.id, URL: t.url}})
-		if h.tabs[current] != nil {
-			m.current[""] = current
-		}
-	}
-	h.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	return h.openTab(ctx, t, true)
-}
-
-// Tunnel reports the tunnel's state.
-func (o *Operator) Tunnel() wire.TunnelStatus {
-	status := o.hub.options.Daemon.Tunnel()
-	status.RequestsUntil = wire.At(o.hub.registry.OpenUntil())
-	return status
-}
-
-// StartTunnel opens the tunnel, given the standing consent.
-func (o *Operator) StartTunnel(ctx context.Context, request wire.TunnelRequest) (wire.TunnelStatus, error) {
-	return o.hub.options.Daemon.StartTunnel(ctx, request)
-}
-
-// StopTunnel closes the tunnel. Remote agents stay paired, and cannot get in.
-func (o *Operator) StopTunnel() error { return o.hub.options.Daemon.StopTunnel() }
-
-// SetConsent gives or withdraws the standing consent to a tunnel.
-func (o *Operator) SetConsent(on bool) error { return o.hub.options.Daemon.SetConsent(on) }
-
-// OpenToRequests lets the tunnel take keyless pairing requests for ten minutes, or ends that.
-func (o *Operator) OpenToRequests(open bool) { o.hub.registry.OpenToRequests(open) }

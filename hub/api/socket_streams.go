@@ -94,7 +94,7 @@ func (s *socket) relayEvents(ctx context.Context, subscription *events.Subscript
 			continue
 		}
 		// Events are already encoded, and a batch goes out as one message.
-		packet = append(packet[:0], `{"type":"events","events":[`...)
+		packet = append(packet[:0], `{"type":"`+wire.MessageEvents+`","events":[`...)
 		for _, event := range batch.Events {
 			packet = append(append(packet, event...), ',')
 		}
