@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-rod/rod/lib/proto"
 
+	"pairhub/browser/chromium"
 	"pairhub/hub/wire"
 )
 
@@ -25,6 +26,7 @@ type screencast struct {
 	// viewers each hold the newest frame that they have not shown yet.
 	viewers map[chan wire.Frame]struct{}
 	latest  *wire.Frame
+	takenAt float64
 	// side bounds the frames that were asked for. handled says that the person is working in the picture.
 	side    int
 	handled bool
@@ -33,24 +35,22 @@ type screencast struct {
 type frameShown struct {
 	Data      []byte
 	SessionID int
-	Metadata  struct{ DeviceWidth, DeviceHeight float64 }
+	Metadata  struct{ DeviceWidth, DeviceHeight, Timestamp float64 }
 }
 
 // startScreencast asks for real frames while someone looks. Otherwise it asks
 // for next to none, because only a tab that is being captured paints at full
 // speed in the background.
 func (t *tab) startScreencast() {
-	request := proto.PageStartScreencast{
-		Format: proto.PageStartScreencastFormatJpeg, Quality: new(1),
-		MaxWidth: new(keepAliveSide), MaxHeight: new(keepAliveSide), EveryNthFrame: new(1000),
-	}
+	params := map[string]any{"quality": 1, "maxWidth": keepAliveSide, "maxHeight": keepAliveSide, "everyNthFrame": 1000}
 	if len(t.cast.viewers) > 0 {
-		request.Quality, request.EveryNthFrame = new(liveQuality), nil
 		t.cast.side = t.wantedSide()
-		request.MaxWidth, request.MaxHeight = new(t.cast.side), new(t.cast.side)
+		// Without sendLastFrame, a page's last change is lost if it comes while other frames are on their way.
+		params = map[string]any{"quality": liveQuality, "maxWidth": t.cast.side, "maxHeight": t.cast.side, "sendLastFrame": true}
 	}
+	params["format"] = "jpeg"
 	t.session.Send(proto.PageStopScreencast{})
-	t.session.Send(request)
+	t.session.Send(chromium.Raw{Method: "Page.startScreencast", Params: params})
 }
 
 const keepAliveSide = 16
@@ -87,13 +87,19 @@ func (t *tab) renewPicture() {
 func (t *tab) followPictures() {
 	on(t, t.session, "Page.screencastFrame", func(event *frameShown) {
 		t.session.Send(proto.PageScreencastFrameAck{SessionID: event.SessionID})
-		if len(t.cast.viewers) > 0 && !isKeepAlive(event.Data) {
-			size := event.Metadata
+		// Frames are encoded side by side, so an older one can come last.
+		if size := event.Metadata; len(t.cast.viewers) > 0 && !t.cast.hasPassed(size.Timestamp) && !isKeepAlive(event.Data) {
+			t.cast.takenAt = size.Timestamp
 			t.cast.show(wire.Frame{
 				JPEG: event.Data, Width: int(math.Round(size.DeviceWidth)), Height: int(math.Round(size.DeviceHeight)),
 			})
 		}
 	})
+}
+
+// hasPassed is false for a time far back, which means that the clock was set.
+func (c *screencast) hasPassed(seconds float64) bool {
+	return seconds < c.takenAt && seconds > c.takenAt-5
 }
 
 // isKeepAlive recognizes a frame that was on its way when the first viewer came.
