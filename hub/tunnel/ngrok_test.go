@@ -150,8 +150,9 @@ func TestNgrokFailuresSayWhatToDoAndHideTheToken(t *testing.T) {
 func TestOpeningEndsWithItsContext(t *testing.T) {
 	service := tunneltest.Start(t)
 	service.Hold(true)
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
+	service.OnLogin(cancel)
 	if _, err := tunnel.Open(ctx, service.Options()); err == nil || !strings.Contains(err.Error(), "no answer") {
 		t.Errorf("got %v", err)
 	}

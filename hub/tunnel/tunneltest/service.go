@@ -47,6 +47,7 @@ type Service struct {
 	requested string
 	refusals  map[muxado.StreamType]string
 	held      bool
+	onLogin   func()
 }
 
 // Start runs a stand-in until the test ends.
@@ -96,6 +97,9 @@ func (s *Service) Drop() {
 
 // Hold leaves logins unanswered for as long as it is on.
 func (s *Service) Hold(on bool) { s.update(func() { s.held = on }) }
+
+// OnLogin calls arrived as each login comes in, before it is answered or held.
+func (s *Service) OnLogin(arrived func()) { s.update(func() { s.onLogin = arrived }) }
 
 // RefuseLogin answers every login from now on with that error.
 func (s *Service) RefuseLogin(text string) { s.update(func() { s.refusals[streamAuth] = text }) }
@@ -182,6 +186,9 @@ type request struct {
 func (s *Service) answer(session muxado.TypedStreamSession, kind muxado.StreamType, r request) map[string]any {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if kind == streamAuth && s.onLogin != nil {
+		s.onLogin()
+	}
 	for kind == streamAuth && s.held {
 		s.changed.Wait()
 	}
